@@ -1,0 +1,1 @@
+"""A serverless event router for agent systems."""

@@ -1,0 +1,1 @@
+"""One module a command. Each is named after it, and exposes it as `command`."""

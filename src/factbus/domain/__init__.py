@@ -1,0 +1,1 @@
+"""Pure rules and frozen models. Nothing here does I/O or reads the clock."""

@@ -1,0 +1,35 @@
+"""What every consumer in workflow-registry.yaml has, whatever its type."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from factbus.domain import limits
+from factbus.domain.config.fields import Duration, Many, Section
+
+_DAY = 86400
+
+
+class Consumer(Section):
+    type: str
+    description: str = ""
+    sla_seconds: Duration | None = None
+    timeout_seconds: Annotated[Duration, Field(le=limits.CALL_SECONDS)] = 10.0
+    max_in_flight: Annotated[int, Field(ge=2, le=1000)] = 8
+    max_wait: Annotated[Duration, Field(le=30 * _DAY)] | None = None
+    clearance: Many[str] = ()
+    privileged: bool = False
+
+    @property
+    def pulled(self) -> bool:
+        """Whether a worker takes its deliveries, and not the relay function."""
+        return True
+
+    @property
+    def dlq_registry(self) -> str | None:
+        """The agent registry whose DLQ takes its dead letters."""
+        return None
+
+    @property
+    def max_wait_seconds(self) -> float:
+        return self.max_wait or (7 * _DAY if self.pulled else _DAY)

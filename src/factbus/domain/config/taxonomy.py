@@ -1,0 +1,22 @@
+"""taxonomy.yaml: the event types that exist, and their payloads' schemas."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from factbus.domain import limits
+from factbus.domain.config.fields import Section
+
+Days = Annotated[int, Field(ge=1, le=limits.RETENTION_DAYS)]
+
+
+class EventType(Section):
+    description: str = ""
+    schemas: Annotated[dict[int, dict[str, Any]], Field(min_length=1)]
+
+
+class Category(Section):
+    description: str = ""
+    retention_days: Days = 30
+    dead_letter_retention_days: Days = 30
+    types: dict[str, EventType] = Field(default_factory=dict)
