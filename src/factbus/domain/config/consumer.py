@@ -1,24 +1,32 @@
 """What every consumer in workflow-registry.yaml has, whatever its type."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
 from factbus.domain import limits
-from factbus.domain.config.fields import Duration, Many, Section
+from factbus.domain.config.fields import Duration, Many, Prose, Section
+
+if TYPE_CHECKING:
+    from factbus.domain.config.settings import Settings
 
 _DAY = 86400
 
 
 class Consumer(Section):
     type: str
-    description: str = ""
+    description: Prose = ""
     sla_seconds: Duration | None = None
     timeout_seconds: Annotated[Duration, Field(le=limits.CALL_SECONDS)] = 10.0
     max_in_flight: Annotated[int, Field(ge=2, le=1000)] = 8
     max_wait: Annotated[Duration, Field(le=30 * _DAY)] | None = None
     clearance: Many[str] = ()
     privileged: bool = False
+
+    @classmethod
+    def with_defaults(cls, raw: dict[str, Any], settings: "Settings") -> dict[str, Any]:
+        """The registry's entry, with what settings.yaml supplies for this type of consumer."""
+        return raw
 
     @property
     def pulled(self) -> bool:
