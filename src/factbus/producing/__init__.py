@@ -1,0 +1,1 @@
+"""Publishing events: at once through `Publisher`, or through the spool without waiting."""
