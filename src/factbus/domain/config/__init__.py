@@ -34,7 +34,7 @@ class Config(Section):
             for name, types in BUILTIN_TYPES.items()
         }
 
-    @cached_property
+    @property
     def event_types(self) -> dict[str, EventType]:
         """By `category.type`."""
         return {

@@ -1,0 +1,53 @@
+# Which events go to which consumers. Every route that matches counts, unless an earlier one says `stop: true`.
+# `factbus explain events/agent.fail.json` shows what an event would do.
+routes:
+  - name: critical-vulnerabilities
+    match:
+      events: [security.vulnerability_found]
+      payload: {severity: [critical]}
+    to: [immediate-alert]
+    priority: high
+    retry: {attempts: 5, backoff_seconds: 2}
+    scrub: [stack_trace, findings.path]
+
+  - name: security-events
+    match:
+      events: [security.*]
+    to: [security-response]
+    priority: high
+
+  - name: agent-failures
+    match:
+      events: [agent.fail]
+    to: [self-healing, notification]
+
+  - name: agent-costs
+    match:
+      events: [agent.*]
+    to: [cost-tracking]
+    scrub: [stack_trace]
+
+  - name: governance-audit
+    match:
+      events: [governance.*]
+    to: [audit-trail]
+
+  - name: session-ends
+    match:
+      events: [session.end]
+    to: [memory-consolidation, session-metrics]
+
+  - name: recovery-events
+    match:
+      events: [recovery.*]
+    to: [recovery-monitor]
+
+  - name: memory-events
+    match:
+      events: [memory.*]
+    to: [memory-maintenance]
+
+  - name: infrastructure-events
+    match:
+      events: [infrastructure.*]
+    to: [infrastructure-health]

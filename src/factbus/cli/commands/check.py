@@ -1,0 +1,40 @@
+"""`factbus check`"""
+
+import sys
+
+import typer
+
+from factbus.cli.options import AsJson, ConfigFolder
+from factbus.cli.output import plain, print_json
+from factbus.config import Finding, check_folder, find_folder
+
+
+def command(config: ConfigFolder = None, as_json: AsJson = False) -> None:
+    """Validate the config offline. Each error gives its file, its line and the fix."""
+    folder = find_folder(config)
+    report = check_folder(folder)
+    if as_json:
+        print_json(
+            {
+                "valid": report.config is not None,
+                "folder": str(folder),
+                "version": report.config.version if report.config else None,
+                "errors": list(map(_fields, report.errors)),
+                "warnings": list(map(_fields, report.warnings)),
+            }
+        )
+    else:
+        for level, findings in (("warning", report.warnings), ("error", report.errors)):
+            for finding in findings:
+                print(f"{level}: {finding}", file=sys.stderr)
+        if loaded := report.config:
+            print(
+                f"{plain(folder)} is valid (version {loaded.version}). Event types: {len(loaded.event_types)}, "
+                f"with those built in. Routes: {len(loaded.routes)}. Consumers: {len(loaded.consumers)}."
+            )
+    if report.errors:
+        raise typer.Exit(1)
+
+
+def _fields(finding: Finding) -> dict[str, object]:
+    return vars(finding) | {"file": str(finding.file)}
