@@ -1,47 +1,30 @@
 """The entry point. It imports only the command that was asked for, to start quickly."""
 
 import importlib
-import pkgutil
 import sys
-from importlib.metadata import version
-from typing import Annotated
 
-import typer
-
-from factbus.cli import commands
-from factbus.cli.failures import explain_failure
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"factbus {version('factbus')}")
-        raise typer.Exit
-
-
-def _root(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """A serverless event router for agent systems."""
-
-
-def build_app(wanted: str | None = None) -> typer.Typer:
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, callback=_root)
-    for name in [wanted] if wanted in names else names:
-        command = importlib.import_module(f"{commands.__name__}.{name}").command
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name)
-        else:
-            app.command(name)(command)
-    return app
+from factbus.cli import quick
+from factbus.errors import FactbusError
 
 
 def main() -> None:
+    wanted = sys.argv[1] if len(sys.argv) > 1 else None
     try:
-        build_app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="factbus")
+        if wanted in quick.QUICK_COMMANDS:
+            command = importlib.import_module(f"factbus.cli.commands.{wanted}").command
+            if call := quick.parse(command, sys.argv[2:]):
+                command(*call[0], **call[1])
+                return
+        from factbus.cli.app import build_app
+
+        build_app(wanted)(prog_name="factbus")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except FactbusError as error:
+        sys.exit(f"factbus: {error}")
     except Exception as error:
+        from factbus.cli.failures import explain_failure
+
         message = explain_failure(error)
         if message is None:
             raise
