@@ -1,0 +1,45 @@
+"""The bus's rules: those that the routes compile to, and the catch-all."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from aws_cdk import aws_events as events
+from constructs import Construct
+
+from factbus.domain.names import Intake
+from factbus.domain.rules import compile_rules
+from factbus.errors import FactbusError
+from factbus.infra.parts import Parts
+
+CATCH_ALL = "factbus-catch-all"
+RULES_PER_BUS = 100  # the quota in two regions; the others allow 300
+
+
+class Rules(Construct):
+    def __init__(self, scope: Construct, id: str, parts: Parts) -> None:
+        super().__init__(scope, id)
+        self._parts = parts
+        for rule in compile_rules(parts.config, RULES_PER_BUS - 1):
+            if rule.name == CATCH_ALL:
+                raise FactbusError(f"routing-rules.yaml: {CATCH_ALL} names the stack's own rule; rename it")
+            self._rule(rule.name, rule.priority, rule.pattern, rule.description)
+        self._rule(CATCH_ALL, "catch-all", {"source": [{"prefix": ""}]}, "Whatever the other rules miss")
+
+    def _rule(self, name: str, intake: Intake, pattern: Mapping[str, Any], description: str) -> None:
+        # Not `events.Rule`, whose queue target adds a statement to the queue's policy for every rule.
+        queues = self._parts.queues
+        target = events.CfnRule.TargetProperty(
+            id="intake",
+            arn=queues.intake[intake].queue_arn,
+            dead_letter_config=events.CfnRule.DeadLetterConfigProperty(arn=queues.transport_dlq.queue_arn),
+        )
+        events.CfnRule(
+            self,
+            f"Rule-{name}",
+            name=name,
+            description=description[:512] or None,
+            event_bus_name=self._parts.bus.event_bus_name,
+            event_pattern=pattern,
+            state="ENABLED",
+            targets=[target],
+        )

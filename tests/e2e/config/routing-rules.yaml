@@ -1,0 +1,12 @@
+routes:
+  - {name: fan-out, match: {events: [test.ping]}, to: [alpha, beta]}
+  - {name: single, match: {events: [test.single]}, to: [alpha]}
+  - {name: urgent, match: {events: [test.urgent]}, to: [alpha], priority: high}
+  - {name: retried, match: {events: [test.retried]}, to: [flaky], retry: {attempts: 3, backoff_seconds: 0.1}}
+  - {name: doomed, match: {events: [test.doomed]}, to: [failing], retry: {attempts: 2, backoff_seconds: 0.1}}
+  - {name: slow, match: {events: [test.slow]}, to: [slow], retry: {attempts: 2, backoff_seconds: 0.1}}
+  - {name: capped, match: {events: [test.capped]}, to: [capped]}
+  - {name: guarded, match: {events: [test.guarded]}, to: [guarded]}
+  - {name: sensitive, match: {events: [test.sensitive]}, to: [alpha, trusted], scrub: [secret, findings.path]}
+  - {name: critical, match: {events: [test.graded], payload: {severity: [critical]}}, to: [beta]}
+  - {name: security, match: {events: ["security.*"]}, to: [trusted], priority: high}
