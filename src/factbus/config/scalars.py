@@ -30,6 +30,11 @@ def filled(text: str, environ: Mapping[str, str], complain: Callable[[str, str],
     """As in a shell, a default also replaces an empty value. `$${` is a literal `${`."""
 
     def value_of(found: re.Match[str]) -> str:
+        value = looked_up(found)
+        # A base URL is often exported with a closing slash, and `//webhook` is another path.
+        return value.removesuffix("/") if "://" in value and text.startswith("/", found.end()) else value
+
+    def looked_up(found: re.Match[str]) -> str:
         name, default = found.groups()
         if found[0] == "$${":
             return "${"

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, Self
 from uuid import UUID
 
@@ -16,7 +16,7 @@ SYSTEM_CATEGORY = "system"
 SYSTEM_SOURCE = "factbus"
 WORD = r"^[A-Za-z][A-Za-z0-9_-]{0,62}$"
 
-_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:[0-5]\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _SHOWN_ERRORS = 5
 
@@ -33,12 +33,24 @@ def _label(text: str) -> str:
 
 def _timestamp(text: str) -> str:
     try:
-        moment = datetime.fromisoformat(text.upper())
-    except ValueError:
+        moment = _moment(text.upper())
+    except (ValueError, OverflowError):
         raise ValueError("must be an ISO 8601 time, such as 2027-01-02T12:00:00Z") from None
     if moment.tzinfo is None:
         raise ValueError("needs an offset, such as Z or +02:00")
     return text if _RFC_3339.fullmatch(text) else moment.isoformat().replace("+00:00", "Z")
+
+
+def _moment(text: str) -> datetime:
+    """Adds what `fromisoformat` lacks: a day of the year, 24:00 and a leap second."""
+    if found := re.match(r"(\d{4})-?(\d{3})(?=T)", text):
+        day = date(int(found[1]), 1, 1) + timedelta(days=int(found[2]) - 1)
+        if day.year != int(found[1]):
+            raise ValueError
+        text = day.isoformat() + text[found.end() :]
+    text, midnight = re.subn(r"T24(?::?00){0,2}(?:[.,]0+)?(?=[Z+-])", "T00", text)
+    text = re.sub(r"(T\d\d:?\d\d:?)60(?=[.,Z+-])", r"\g<1>59", text)
+    return datetime.fromisoformat(text) + timedelta(days=midnight)
 
 
 def _uuid4(text: str) -> str:

@@ -9,7 +9,7 @@ import msgspec
 from factbus.errors import FactbusError
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
-_LONGEST_INTEGER_DIGITS = 4300  # Python's own bound on converting between int and text
+_SPELLED_OUT = 10**21  # larger numbers keep an exponent, or 1e4000 would grow to 4,001 bytes
 
 
 class JsonError(FactbusError):
@@ -59,9 +59,10 @@ def _normalised(value: Any, levels_left: int) -> Any:
         if isinstance(value, dict):
             return {key: _normalised(item, levels_left - 1) for key, item in value.items()}
         return [_normalised(item, levels_left - 1) for item in value]
-    if isinstance(value, float):
-        return int(Decimal(repr(value))) if value.is_integer() else value
+    if isinstance(value, float) and value.is_integer():
+        value = Decimal(repr(value))
+    if isinstance(value, int | Decimal) and not -_SPELLED_OUT < value < _SPELLED_OUT:
+        return Decimal(value).normalize(_EXACT)
     if isinstance(value, Decimal):
-        whole = value.adjusted() < _LONGEST_INTEGER_DIGITS and value == value.to_integral_value()
-        return int(value) if whole else value.normalize(_EXACT)
+        return int(value) if value == value.to_integral_value() else value.normalize(_EXACT)
     return value

@@ -7,6 +7,7 @@ import typer
 from factbus.cli.options import AsJson, ConfigFolder
 from factbus.cli.output import plain, print_json
 from factbus.config import Finding, check_folder, find_folder
+from factbus.domain.builtin_types import BUILTIN_TYPES
 
 
 def command(config: ConfigFolder = None, as_json: AsJson = False) -> None:
@@ -28,9 +29,12 @@ def command(config: ConfigFolder = None, as_json: AsJson = False) -> None:
             for finding in findings:
                 print(f"{level}: {finding}", file=sys.stderr)
         if loaded := report.config:
+            own = sum(
+                len(each.types) for name, each in loaded.categories.items() if name not in BUILTIN_TYPES
+            )
             print(
-                f"{plain(folder)} is valid (version {loaded.version}). Event types: {len(loaded.event_types)}, "
-                f"with those built in. Routes: {len(loaded.routes)}. Consumers: {len(loaded.consumers)}."
+                f"{plain(folder)} is valid (version {loaded.version}). "
+                f"Event types: {own}. Routes: {len(loaded.routes)}. Consumers: {len(loaded.consumers)}."
             )
     if report.errors:
         raise typer.Exit(1)

@@ -11,7 +11,7 @@ from factbus.domain.spelling import did_you_mean
 
 Test = Callable[[Any], bool]
 _COMPARISONS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_SHAPES = ("=", "<", "<=", ">", ">=", "> <", "> <=", ">= <", ">= <=")
+_SHAPES = [shape.split() for shape in ("=", "<", "<=", ">", ">=", "> <", "> <=", ">= <", ">= <=")]
 
 
 def literal(value: Any) -> Hashable:
@@ -89,7 +89,7 @@ def _holds_in_order(text: str, pieces: list[str]) -> bool:
 def _numeric(argument: Any) -> Test:
     terms = argument if isinstance(argument, list) and len(argument) % 2 == 0 else []
     signs, bounds = terms[::2], terms[1::2]
-    if " ".join(map(repr, signs)).replace("'", "") not in _SHAPES or not all(map(_is_number, bounds)):
+    if signs not in _SHAPES or not all(map(_is_number, bounds)):
         raise ValueError('numeric takes a comparison, as ["=", 5], or a range, as [">", 0, "<=", 5]')
     if len(bounds) == 2 and bounds[0] >= bounds[1]:
         raise ValueError("a numeric range's bottom must be less than its top")
