@@ -18,7 +18,7 @@ Pins = dict[str, str | None]
 def snippet_for(tool: str, chosen: Pins, *, include_text: bool) -> tuple[str, str | None]:
     """The snippet, and a warning if something could not be pinned."""
     pins = _from_file(chosen) if chosen["env_file"] else _from_environment(chosen)
-    words = [str(Path(sys.argv[0]).absolute()), "hook", tool, *["--include-text"] * include_text]
+    words = [*_program(), "hook", tool, *["--include-text"] * include_text]
     for name, value in pins.items():
         words += [f"--{name.replace('_', '-')}", value] if value else []
     warning = None
@@ -28,6 +28,12 @@ def snippet_for(tool: str, chosen: Pins, *, include_text: bool) -> tuple[str, st
             "caller's: pin them with --profile, or for `factbus dev` with --env-file"
         )
     return (git if tool == "git" else claude_code).snippet(shlex.join(words)), warning
+
+
+def _program() -> list[str]:
+    """By its full path, as an editor that runs git may have another PATH."""
+    script = Path(sys.argv[0]).absolute()
+    return [str(script)] if script.name == "factbus" else [sys.executable, "-P", "-m", "factbus"]
 
 
 def _from_file(chosen: Pins) -> Pins:
