@@ -1,0 +1,167 @@
+"""Deliveries in the facts table.
+
+pk                       sk              by_due, while open       once ended, until wrapped up
+D#<consumer>#<fact key>  event | audit   W#<consumer>#<shard>     E#<shard>
+
+The consumer leads the key, so that IAM can confine a worker to its own rows.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from factbus.aws.schema import BY_DUE, FORMAT, TTL_ATTRIBUTE, delivery_key_prefix
+from factbus.aws.table import (
+    Row,
+    StoreBusyError,
+    Table,
+    Write,
+    chunks,
+    decode_row,
+    encode,
+    new_revision,
+    tries,
+)
+from factbus.domain import jsontext
+from factbus.domain.delivery import Delivery, DeliveryKey
+from factbus.errors import FactbusError
+
+_SHARDS = "0123"
+_PASSING_ERRORS = {
+    "InternalServerError",
+    "ProvisionedThroughputExceeded",
+    "RequestLimitExceeded",
+    "ThrottlingError",
+    "TransactionConflict",
+}
+_decoder = msgspec.json.Decoder(Delivery)
+
+
+class Swap(NamedTuple):
+    won: bool
+    current: Delivery | None
+    """What the row holds now. None if it is gone."""
+
+
+class Due(NamedTuple):
+    key: DeliveryKey
+    due: float
+
+
+class Deliveries:
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def creating(self, delivery: Delivery, *, only_if_new: bool = False) -> tuple[Delivery, Write]:
+        """The delivery as it will be stored, and the item of a transaction that stores it."""
+        stored = replace(delivery, revision=new_revision())
+        when = "attribute_not_exists(#pk)" if only_if_new else None
+        return stored, self._table.putting({**_key(stored.key), **_attributes(stored)}, when)
+
+    def replacing(self, before: Delivery, after: Delivery) -> tuple[Delivery, Write]:
+        stored = replace(after, revision=new_revision())
+        row = {**_key(stored.key), **_attributes(stored)}
+        return stored, self._table.putting(row, "#rev = :rev", {"rev": before.revision})
+
+    def get(self, key: DeliveryKey) -> Delivery | None:
+        row = self._table.get(_key(key))
+        return _delivery(row) if row else None
+
+    def get_many(self, keys: Iterable[DeliveryKey]) -> dict[DeliveryKey, Delivery]:
+        return {each.key: each for each in map(_delivery, self._table.get_many(map(_key, keys)))}
+
+    def swap(self, changes: Sequence[tuple[Delivery, Delivery]]) -> list[Swap | None]:
+        """Writes each `after` whose `before` is still current: 25 to a call, and each on its own.
+
+        None stands for a write that DynamoDB kept refusing.
+        """
+        stored = [replace(after, revision=new_revision()) for _, after in changes]
+        swaps: list[Swap | None] = [None] * len(changes)
+        pending = list(range(len(changes)))
+        try:
+            for _ in tries():
+                for chunk in _batches(pending, stored):
+                    statements = [self._statement(changes[at][0], stored[at]) for at in chunk]
+                    answers = self._table.client.batch_execute_statement(Statements=statements)["Responses"]
+                    for at, answer in zip(chunk, answers, strict=True):
+                        swaps[at] = _swap(answer.get("Error"), stored[at])
+                pending = [at for at in pending if swaps[at] is None]
+                if not pending:
+                    break
+        except StoreBusyError:
+            pass
+        return swaps
+
+    def waiting(self, consumer: str, until: float | None = None, page: int = 500) -> Iterator[Due]:
+        """A consumer's open deliveries that are due by then, the longest overdue first."""
+        return self._due((f"W#{consumer}#{shard}" for shard in _SHARDS), until, page)
+
+    def to_wrap_up(self, until: float) -> Iterator[Due]:
+        return self._due((f"E#{shard}" for shard in _SHARDS), until, 500)
+
+    def _due(self, lanes: Iterable[str], until: float | None, page: int) -> Iterator[Due]:
+        entries = self._table.merged(BY_DUE, lanes, (None, until), page=page)
+        return (Due(_delivery_key(entry), entry["due"]) for entry in entries)
+
+    def _statement(self, before: Delivery, after: Delivery) -> dict[str, Any]:
+        # PartiQL is the one way to send several conditional updates in a call without a transaction.
+        attributes = {**_attributes(after), "v": FORMAT}
+        clauses = " ".join(
+            f'REMOVE "{name}"' if value is None else f'SET "{name}"=?' for name, value in attributes.items()
+        )
+        key = _key(before.key)
+        values = [*attributes.values(), key["pk"], key["sk"], before.revision]
+        return {
+            "Statement": f'UPDATE "{self._table.name}" {clauses} WHERE "pk"=? AND "sk"=? AND "rev"=?',
+            "Parameters": [encode(value) for value in values if value is not None],
+            "ReturnValuesOnConditionCheckFailure": "ALL_OLD",
+        }
+
+
+def _batches(pending: list[int], stored: list[Delivery]) -> Iterator[Sequence[int]]:
+    """DynamoDB refuses a batch that names a row twice, so a repeat goes in a later one."""
+    while pending:
+        first = {stored[at].key: at for at in reversed(pending)}
+        yield from chunks(sorted(first.values()), 25)
+        pending = [at for at in pending if first[stored[at].key] != at]
+
+
+def _swap(error: dict[str, Any] | None, written: Delivery) -> Swap | None:
+    if error is None:
+        return Swap(True, written)
+    if error["Code"] in _PASSING_ERRORS:
+        return None
+    if error["Code"] != "ConditionalCheckFailed":
+        raise FactbusError(f"DynamoDB refused a delivery's update: {error['Code']}: {error.get('Message')}")
+    current = _delivery(decode_row(error["Item"])) if error.get("Item") else None
+    # The SDK repeats a request whose response was lost, and the repeat then meets our own write.
+    return Swap(current is not None and current.revision == written.revision, current)
+
+
+def _key(key: DeliveryKey) -> Row:
+    return {"pk": delivery_key_prefix(key.consumer) + key.fact, "sk": "audit" if key.audit else "event"}
+
+
+def _delivery_key(row: Row) -> DeliveryKey:
+    _, consumer, fact = row["pk"].split("#")
+    return DeliveryKey(fact, consumer, row["sk"] == "audit")
+
+
+def _attributes(delivery: Delivery) -> Row:
+    shard = _SHARDS[int(delivery.key.fact[-2:], 16) % len(_SHARDS)]
+    lane = f"W#{delivery.consumer}#{shard}" if delivery.is_open else f"E#{shard}"
+    finished = delivery.due is None
+    return {
+        "rev": delivery.revision,
+        "doc": jsontext.dumps(delivery).decode(),
+        "lane": None if finished else lane,
+        "due": delivery.due,
+        TTL_ATTRIBUTE: int(delivery.kept_until) if finished else None,
+    }
+
+
+def _delivery(row: Row) -> Delivery:
+    # A worker can write its rows' documents but not their keys, so only the key says whose fact it is.
+    return replace(_decoder.decode(row["doc"]), key=_delivery_key(row), revision=row["rev"])

@@ -1,0 +1,174 @@
+"""SQS, by queue name. Every message is a JSON object with its format version as `v`."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from botocore.exceptions import ClientError
+
+from factbus.aws.clients import error_code
+from factbus.aws.schema import FORMAT
+from factbus.aws.table import NewerFormatError, chunks
+from factbus.domain import jsontext
+from factbus.errors import FactbusError
+
+T = TypeVar("T")
+
+LONGEST_DELAY = 900
+DEAD_LETTER_SOURCE = "DeadLetterQueueSourceArn"
+_BATCH_BYTES = 1_000_000
+_NO_SUCH_QUEUE = ("AWS.SimpleQueueService.NonExistentQueue", "QueueDoesNotExist")
+
+
+class SendError(FactbusError):
+    """SQS did not take every message."""
+
+
+class Outgoing(NamedTuple):
+    content: object
+    """Anything that encodes as a JSON object with at least one field."""
+    delay: float = 0
+    group: str | None = None
+    """On a FIFO queue, with `unique`."""
+    unique: str | None = None
+
+
+class Message(NamedTuple):
+    queue: str
+    id: str
+    receipt: str
+    body: str
+    sent_at: float
+    receives: int
+    attributes: Mapping[str, str]
+
+
+class Depth(NamedTuple):
+    visible: int
+    in_flight: int
+
+
+class _Versioned(msgspec.Struct):
+    v: int = FORMAT
+
+
+def read_content(message: Message, kind: type[T]) -> T:
+    if (found := msgspec.json.decode(message.body, type=_Versioned).v) > FORMAT:
+        raise NewerFormatError(found)
+    return msgspec.json.decode(message.body, type=kind)
+
+
+def messages_of(lambda_event: Mapping[str, Any]) -> list[Message]:
+    """The records of an SQS event, as Lambda passes them."""
+    return [
+        Message(
+            queue=record["eventSourceARN"].rpartition(":")[2],
+            id=record["messageId"],
+            receipt=record["receiptHandle"],
+            body=record["body"],
+            sent_at=int(record["attributes"]["SentTimestamp"]) / 1000,
+            receives=int(record["attributes"]["ApproximateReceiveCount"]),
+            attributes={
+                name: typed.get("stringValue") or ""
+                for name, typed in (record.get("messageAttributes") or {}).items()
+            }
+            | {DEAD_LETTER_SOURCE: record["attributes"].get(DEAD_LETTER_SOURCE, "")},
+        )
+        for record in lambda_event["Records"]
+    ]
+
+
+class Queues:
+    def __init__(self, client: Any, account: str) -> None:
+        self._client = client
+        self._prefix = f"{client.meta.endpoint_url.rstrip('/')}/{account}/"
+
+    def url(self, queue: str) -> str:
+        return self._prefix + queue
+
+    def send(self, queue: str, messages: Sequence[Outgoing]) -> None:
+        for batch in _batches([_entry(number, each) for number, each in enumerate(messages)]):
+            failed = self._client.send_message_batch(QueueUrl=self.url(queue), Entries=batch).get("Failed")
+            if failed:
+                raise SendError(f"{queue} refused {len(failed)} of {len(batch)}: {failed[0]['Code']}")
+
+    def receive(self, queue: str, *, hide_for: float, wait: int = 1, most: int = 10) -> list[Message]:
+        """With no wait, SQS samples its servers and may answer that a full queue is empty."""
+        response = self._client.receive_message(
+            QueueUrl=self.url(queue),
+            MaxNumberOfMessages=most,
+            VisibilityTimeout=math.ceil(hide_for),
+            WaitTimeSeconds=wait,
+            MessageSystemAttributeNames=["SentTimestamp", "ApproximateReceiveCount"],
+        )
+        return [
+            Message(
+                queue=queue,
+                id=each["MessageId"],
+                receipt=each["ReceiptHandle"],
+                body=each["Body"],
+                sent_at=int(each["Attributes"]["SentTimestamp"]) / 1000,
+                receives=int(each["Attributes"]["ApproximateReceiveCount"]),
+                attributes={},
+            )
+            for each in response.get("Messages", ())
+        ]
+
+    def delete(self, messages: Sequence[Message]) -> list[Message]:
+        """Returns those that were not deleted."""
+        return self._for_each(self._client.delete_message_batch, [(each, {}) for each in messages])
+
+    def hide(self, waits: Sequence[tuple[Message, float]]) -> list[Message]:
+        """Each message comes back after its seconds. Returns those that keep their old timeout."""
+        entries = [(each, {"VisibilityTimeout": max(0, math.ceil(seconds))}) for each, seconds in waits]
+        return self._for_each(self._client.change_message_visibility_batch, entries)
+
+    def depth(self, queue: str) -> Depth | None:
+        """None if there is no such queue."""
+        names = ["ApproximateNumberOfMessages", "ApproximateNumberOfMessagesNotVisible"]
+        try:
+            found = self._client.get_queue_attributes(QueueUrl=self.url(queue), AttributeNames=names)
+        except ClientError as error:
+            if error_code(error) in _NO_SUCH_QUEUE:
+                return None
+            raise
+        return Depth(*(int(found["Attributes"][name]) for name in names))
+
+    def _for_each(self, call: Any, entries: Sequence[tuple[Message, dict[str, int]]]) -> list[Message]:
+        failed = []
+        for queue in {message.queue for message, _ in entries}:
+            for chunk in chunks([entry for entry in entries if entry[0].queue == queue], 10):
+                batch = [
+                    {"Id": str(number), "ReceiptHandle": message.receipt, **more}
+                    for number, (message, more) in enumerate(chunk)
+                ]
+                response = call(QueueUrl=self.url(queue), Entries=batch)
+                failed += [chunk[int(failure["Id"])][0] for failure in response.get("Failed", ())]
+        return failed
+
+
+def _entry(number: int, message: Outgoing) -> dict[str, Any]:
+    text = f'{{"v":{FORMAT},{jsontext.dumps(message.content)[1:].decode()}'
+    # SQS forbids these two characters. They can only stand inside a JSON string, where an escape will do.
+    body = text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
+    entry: dict[str, Any] = {"Id": str(number), "MessageBody": body}
+    if message.delay > 0:
+        entry["DelaySeconds"] = min(math.ceil(message.delay), LONGEST_DELAY)
+    if message.group:
+        entry |= {"MessageGroupId": message.group, "MessageDeduplicationId": message.unique}
+    return entry
+
+
+def _batches(entries: Sequence[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    batch: list[dict[str, Any]] = []
+    room = _BATCH_BYTES
+    for entry in entries:
+        size = len(entry["MessageBody"].encode())
+        if batch and (len(batch) == 10 or size > room):
+            yield batch
+            batch, room = [], _BATCH_BYTES
+        batch.append(entry)
+        room -= size
+    if batch:
+        yield batch

@@ -1,0 +1,1 @@
+"""Files dead letters, and keeps their SQS queues in step with them."""

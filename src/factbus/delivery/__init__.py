@@ -1,0 +1,1 @@
+"""Brings deliveries to consumers: ringing, leasing, calling and settling."""

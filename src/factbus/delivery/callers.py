@@ -1,0 +1,23 @@
+"""Picks the caller for an HTTP consumer, for the relay and for workers alike."""
+
+from factbus.aws.stack import Stack
+from factbus.delivery.attempt import Caller
+from factbus.delivery.webhook import WebhookCaller
+from factbus.domain.config import Config
+from factbus.domain.config.webhook import HttpConsumer
+
+
+class HttpCallers:
+    """Keeps each caller, and so its connections, until the config changes."""
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._made: dict[str, tuple[str, Caller]] = {}
+
+    def get(self, config: Config, name: str) -> Caller:
+        made = self._made.get(name)
+        if made is None or made[0] != config.version:
+            consumer = config.consumers[name]
+            assert isinstance(consumer, HttpConsumer)
+            made = self._made[name] = (config.version, WebhookCaller(self._stack, consumer))
+        return made[1]

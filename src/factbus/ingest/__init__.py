@@ -1,0 +1,1 @@
+"""Turns arrivals into facts, duplicates, conflicts and rejections."""

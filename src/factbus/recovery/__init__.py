@@ -1,0 +1,1 @@
+"""Finishes what a crash, an outage or a lost message left undone."""
