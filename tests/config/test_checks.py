@@ -30,6 +30,7 @@ SECOND = "\n  - {name: second, match: {events: agent.fail}, to: pager}"
         (URL, "ulr: http://127.0.0.1/", f"{REGISTRY}:4", "did you mean url?"),
         (URL, f"{URL}\n    clearance: secruity", f"{REGISTRY}:5", "did you mean security?"),
         (URL, f"{URL}\n\tsla_seconds: 5", f"{REGISTRY}:5", "indent with spaces"),
+        ("name: failures", "name: my failures", f"{ROUTES}:2", "up to 64 of A-Z a-z 0-9 _ . -"),
         ("webhook", "webhok", f"{REGISTRY}:3", "did you mean webhook?"),
         ("type: object", "type: objekt", f"{TAXONOMY}:6", "not a usable JSON Schema"),
         ("type: object", "type: array", f"{TAXONOMY}:6", "always an object"),

@@ -39,7 +39,7 @@ def test_an_event_knows_its_line_and_its_entry(tmp_path):
     ("content", "words"),
     [
         (b"{}\n{'a': 1}", ":2:2: not valid JSON"),
-        (b'{}\n{"a": NaN}', ":2: not valid JSON"),
+        (b'{}\n{"a": NaN}', ":2: not valid JSON: NaN"),
         (b'{}\n{"a": "caf\xe9"}', ":2: not UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
         (b" \n", "holds no event"),

@@ -87,17 +87,35 @@ def test_fan_out_past_the_limit_is_refused_by_name():
         router.decide(event_of("git.push"))
 
 
-VALUES = st.sampled_from([1, 1.0, True, "1", None])
+ALL_VALUES = [0, 1, 1.0, 1.5, 2, True, "1", "ab", "ba", "", None]
+ALL_OPERATORS = [
+    {"exists": False},
+    *({affix: text} for affix in ("prefix", "suffix") for text in ("", "a", "ab")),
+    *({"wildcard": glob} for glob in ("", "*", "a*", "*a", "ab", "a*b")),
+    *({"numeric": [sign, 1]} for sign in ("=", "<", "<=", ">", ">=")),
+    {"numeric": [">=", 1, "<=", 2]},
+]
+VALUES, OPERATORS = st.sampled_from(ALL_VALUES), st.sampled_from(ALL_OPERATORS)
 FIELDS = st.sampled_from(["a", "b", "a.b"])
-ENTRIES = st.lists(VALUES | st.just({"exists": False}), min_size=1, max_size=2)
+ENTRIES = st.lists(VALUES | OPERATORS, min_size=1, max_size=2)
 PLAIN = st.dictionaries(FIELDS, ENTRIES, min_size=1)
 FILTERS = PLAIN | st.fixed_dictionaries({"$or": st.lists(PLAIN, min_size=2, max_size=2)})
 NESTED = st.recursive(VALUES, lambda inner: st.lists(inner) | st.dictionaries(FIELDS, inner), max_leaves=4)
 
 
-@SEEDED
-@given(st.lists(FILTERS, max_size=6), st.dictionaries(FIELDS, NESTED))
-def test_the_index_finds_what_trying_every_filter_finds(filters, payload):
+def assert_indexed_as_tried(filters, payload):
     config = config_of(*(route(f"r{at}", "*", payload=each) for at, each in enumerate(filters)))
     expected = tuple(f"r{at}" for at, each in enumerate(filters) if Pattern(each).matches(payload))
     assert Router(config).decide(event_of(payload=payload)).routes == expected
+
+
+def test_the_index_passes_over_no_operator_that_fits():
+    filters = [{"a": [entry]} for entry in [*ALL_OPERATORS, *ALL_VALUES]]
+    for value in ALL_VALUES:
+        assert_indexed_as_tried(filters, {"a": value})
+
+
+@SEEDED
+@given(st.lists(FILTERS, max_size=6), st.dictionaries(FIELDS, NESTED))
+def test_the_index_finds_what_trying_every_filter_finds(filters, payload):
+    assert_indexed_as_tried(filters, payload)

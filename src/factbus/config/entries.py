@@ -1,6 +1,7 @@
 """Validates one entry of a file against its model, and words what is wrong with it."""
 
 import copy
+import re
 from collections.abc import Iterator
 from typing import Any, TypeVar, get_args
 
@@ -12,6 +13,7 @@ from factbus.domain.spelling import did_you_mean
 
 Model = TypeVar("Model", bound=BaseModel)
 _REPAIRS = 4
+_NAME_PATTERN = re.compile(r"\^\[A-Za-z0-9]\[A-Za-z0-9([_.-]+)]\{0,(\d+)}\$")
 _MAPPING = ("must be a mapping", "write `key: value` lines, indented under it")
 _WORDING = {
     "missing": ("is required", "add it"),
@@ -61,6 +63,10 @@ def _problems(model: type[BaseModel], errors: list[ErrorDetails], path: Place) -
 def _worded(error: ErrorDetails) -> tuple[str, str]:
     if error["type"] in _WORDING:
         return _WORDING[error["type"]]
+    if found := _NAME_PATTERN.fullmatch(error.get("ctx", {}).get("pattern", "")):
+        signs = " ".join(found[1])
+        advice = f"use up to {int(found[2]) + 1} of A-Z a-z 0-9 {signs}, and start with a letter or a digit"
+        return "is not a valid name", advice
     message = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
     message = message.replace("String should", "must")
     return message, "give it a value, or remove the key" if error["input"] is None else ""

@@ -12,8 +12,14 @@ from factbus.domain import jsontext
 from factbus.errors import FactbusError
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")  # files that were joined keep their byte order marks
-_BOUNDARIES = json.JSONDecoder(parse_int=str, parse_float=str)
 _LABELS = ("Source", "DetailType", "EventBusName")
+
+
+def _refuse_constant(word: str) -> None:
+    raise jsontext.JsonError(f"not valid JSON: {word} is not a number; write null, or leave the field out")
+
+
+_BOUNDARIES = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_refuse_constant)
 
 
 class EventFileError(FactbusError):

@@ -1,6 +1,5 @@
 """EventBridge's pattern language."""
 
-from collections.abc import Hashable
 from typing import Any
 
 from factbus.domain.patterns.match import Tree, leaves_at
@@ -19,12 +18,12 @@ class Pattern:
     def matches(self, document: Any) -> bool:
         return any(tree.matches(document) for tree in self._trees)
 
-    def required_literals(self) -> dict[FieldPath, frozenset[Hashable]]:
-        """The fields that every matching document has, with one of these values."""
+    def shared_fields(self) -> dict[FieldPath, list[Any]]:
+        """The fields that every alternative tests, each with all the entries that could accept it."""
         return {
-            path: frozenset().union(*(each[path].literals for each in self.alternatives))
+            path: [entry for each in self.alternatives for entry in each[path].written]
             for path in self.alternatives[0]
-            if all(path in each and not each[path].tests for each in self.alternatives)
+            if all(path in each for each in self.alternatives)
         }
 
     def failing_fields(self, document: Any) -> list[FieldPath]:

@@ -3,7 +3,7 @@
 import ipaddress
 import operator
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
@@ -14,11 +14,11 @@ _COMPARISONS = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": oper
 _SHAPES = [shape.split() for shape in ("=", "<", "<=", ">", ">=", "> <", "> <=", ">= <", ">= <=")]
 
 
-def literal(value: Any) -> Hashable:
+def literal(value: Any) -> Any:
     """A key under which 300 equals 300.0, and `true` does not equal 1."""
     if isinstance(value, bool):
         return (value,)
-    return float(value) if isinstance(value, Decimal) else value  # type: ignore[no-any-return]
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def operator_test(expression: dict[str, Any]) -> Test:
