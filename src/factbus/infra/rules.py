@@ -7,11 +7,9 @@ from aws_cdk import aws_events as events
 from constructs import Construct
 
 from factbus.domain.names import Intake
-from factbus.domain.rules import compile_rules
-from factbus.errors import FactbusError
+from factbus.domain.rules import CATCH_ALL, compile_rules
 from factbus.infra.parts import Parts
 
-CATCH_ALL = "factbus-catch-all"
 RULES_PER_BUS = 100  # the quota in two regions; the others allow 300
 
 
@@ -20,8 +18,6 @@ class Rules(Construct):
         super().__init__(scope, id)
         self._parts = parts
         for rule in compile_rules(parts.config, RULES_PER_BUS - 1):
-            if rule.name == CATCH_ALL:
-                raise FactbusError(f"routing-rules.yaml: {CATCH_ALL} names the stack's own rule; rename it")
             self._rule(rule.name, rule.priority, rule.pattern, rule.description)
         self._rule(CATCH_ALL, "catch-all", {"source": [{"prefix": ""}]}, "Whatever the other rules miss")
 
@@ -37,7 +33,7 @@ class Rules(Construct):
             self,
             f"Rule-{name}",
             name=name,
-            description=description[:512] or None,
+            description=description,
             event_bus_name=self._parts.bus.event_bus_name,
             event_pattern=pattern,
             state="ENABLED",

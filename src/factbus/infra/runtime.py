@@ -7,7 +7,6 @@ from aws_cdk import Annotations, Duration, RemovalPolicy
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_logs as logs
-from aws_cdk import aws_s3_assets as assets
 from constructs import Construct
 
 from factbus.domain.names import Names
@@ -25,7 +24,7 @@ class Runtime(Construct):
         super().__init__(scope, id)
         self._names, self._manifest = names, manifest
         self._architecture = lambda_.Architecture.ARM_64 if target.arm else lambda_.Architecture.X86_64
-        self._code = assets.Asset(self, "Code", path=staged(self, bundle.function_code(target), ".zip"))
+        self._code = staged(self, bundle.function_code(target), ".zip")
         self._layer = lambda_.LayerVersion(
             self,
             "Dependencies",
@@ -70,7 +69,7 @@ class Runtime(Construct):
             function_name=function_name,
             runtime=lambda_.Runtime.PYTHON_3_13,
             architecture=self._architecture,
-            code=lambda_.Code.from_bucket_v2(self._code.bucket, self._code.s3_object_key),
+            code=lambda_.Code.from_asset(self._code),
             layers=[self._layer, *layers],
             handler=f"functions.{handler or name}.handler",
             timeout=Duration.seconds(timeout_seconds),

@@ -15,7 +15,7 @@ from factbus.infra.staging import staged
 class Setup(Construct):
     def __init__(self, scope: Construct, id: str, parts: Parts) -> None:
         super().__init__(scope, id)
-        access, readers = parts.access, [parts.functions[name] for name in ("ingest", "relay", "chores")]
+        access, readers = parts.access, list(parts.functions.values())
         config = assets.Asset(self, "Config", path=staged(self, parts.config.to_json().encode(), ".json"))
         function = parts.runtime.make_function(
             "setup",
@@ -38,4 +38,4 @@ class Setup(Construct):
             properties={"ConfigBucket": config.s3_bucket_name, "ConfigKey": config.s3_object_key},
         )
         # New code reads an old config, but old code may not read a new one.
-        resource.node.add_dependency(parts.queues, *readers, parts.functions["sweep"])
+        resource.node.add_dependency(parts.queues, *readers)

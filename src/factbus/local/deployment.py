@@ -16,11 +16,12 @@ from factbus.errors import FactbusError
 from factbus.local.leash import Leashed
 
 CDK_CLI = "aws-cdk@2.1149.0"
-_QUIET = {
+_CDK_ENV = {
     "CDK_DISABLE_CLI_TELEMETRY": "true",
     "CDK_DISABLE_VERSION_CHECK": "true",
-    "JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION": "1",
+    "JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION": "20",
     "NO_COLOR": "1",
+    "PYTHONDONTWRITEBYTECODE": "",  # compiling CDK anew would add seconds to every deploy
 }
 
 
@@ -51,6 +52,10 @@ class Deployment:
             name: value for name, value in os.environ.items() if not name.startswith(elsewhere)
         } | self.env
 
+    def _cdk_env(self) -> dict[str, str]:
+        # The CLI remembers the account of an access key, which all emulators share.
+        return self.process_env() | _CDK_ENV | {"CDK_HOME": str(self.state_dir / "cdk")}
+
     def _context(self) -> dict[str, str]:
         return {"stage": self.names.stage, "config": str(self.config_folder)}
 
@@ -62,9 +67,7 @@ class Deployment:
             *("--app", shlex.join([sys.executable, "-m", "factbus", "synth"]), "--output", "cdk.out"),
             *(f"--context={name}={value}" for name, value in self._context().items()),
         ]
-        # The CLI remembers the account of an access key, which all emulators share.
-        env = self.process_env() | _QUIET | {"CDK_HOME": str(self.state_dir / "cdk")}
-        if Leashed(command, env=env, log=log).wait():
+        if Leashed(command, env=self._cdk_env(), log=log).wait():
             ending = "\n".join(log.read_text(errors="replace").strip().splitlines()[-15:])
             raise FactbusError(f"`cdk {verb}` failed. Its log is {log}, and ends:\n{ending}")
 

@@ -1,6 +1,7 @@
 """MiniStack on loopback, with IAM enforced and its state kept in a folder."""
 
 import os
+import re
 import shutil
 import socket
 import sys
@@ -16,6 +17,8 @@ from factbus.toolchain import cached, uv
 
 HOST = "127.0.0.1"
 _START_SECONDS = 120
+# A URL that ends a saved key or value. Inside a message's JSON body, the closing quote would be escaped.
+_QUEUE_HOST = re.compile(rb'http://127\.0\.0\.1:\d+(?=/\d{12}/factbus-[\w.-]+\'?")')
 # Handlers inherit the emulator's environment, so it gets none of the user's credentials or Python paths.
 _INHERITED = ("PATH", "HOME", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
@@ -36,6 +39,7 @@ class Emulator:
     def start(self) -> None:
         claim_port(self.port)
         self._scratch.mkdir(exist_ok=True)
+        self._readdress_queues()
         command = [_python(), "-m", "ministack"]
         self._process = Leashed(command, env=self._environment(), log=self.log)
         deadline = time.monotonic() + _START_SECONDS
@@ -50,6 +54,14 @@ class Emulator:
             self._process.stop()
             self._process = None
         shutil.rmtree(self._scratch, ignore_errors=True)
+
+    def _readdress_queues(self) -> None:
+        """Saved queues are keyed by URL, and would never be polled again after a change of port."""
+        for saved in (self._data / "services" / name for name in ("sqs.json", "cloudformation.json")):
+            if saved.exists():
+                draft = self._scratch / saved.name
+                draft.write_bytes(_QUEUE_HOST.sub(self.endpoint.encode(), saved.read_bytes()))
+                draft.replace(saved)
 
     def _healthy(self) -> bool:
         try:

@@ -50,6 +50,10 @@ class EmulatedStack(Deployment):
         )
         draft.replace(self.env_file)
 
+    def _cdk_env(self) -> dict[str, str]:
+        # Checking the templates against AWS's schemas takes a third of a local deploy.
+        return super()._cdk_env() | {"CDK_VALIDATION": "false"}
+
     def _set_what_the_emulator_skipped(self) -> None:
         """MiniStack ignores a template's TTL and its recursion setting."""
         manifest, functions = find_manifest(self.clients, self.names.stage), self.clients["lambda"]
