@@ -100,3 +100,17 @@ def test_the_snippet_pins_its_destination_against_the_callers_environment(bus, t
     subprocess.run(command, shell=True, input=END.encode(), env=elsewhere, check=True)
     wait_until(lambda: bus.events)
     assert bus.requests[0][0]["EventBusName"] == "factbus-prod"
+
+
+def test_events_wait_while_factbus_dev_is_stopped(bus, tmp_path):
+    env_file = tmp_path / "env"
+    assert factbus("hook", "claude-code", "--env-file", str(env_file), input=END).stderr == ""
+    wait_until(lambda: "start `factbus dev`" in factbus("spool").stdout)
+
+    (draft := tmp_path / "env.new").write_text(
+        f"AWS_ENDPOINT_URL={bus.url}\nAWS_DEFAULT_REGION=us-east-1\nFACTBUS_BUS=factbus-local\n"
+        "AWS_ACCESS_KEY_ID=local\nAWS_SECRET_ACCESS_KEY=local\n"
+    )
+    draft.rename(env_file)
+    wait_until(lambda: bus.events)
+    assert bus.requests[0][0]["EventBusName"] == "factbus-local"

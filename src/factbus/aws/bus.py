@@ -14,6 +14,7 @@ BATCH_ENTRIES = 10
 BATCH_BYTES = 1_000_000
 _ATTEMPTS = 4
 _TRUST_SECONDS = 1.0
+_NEVER = float("-inf")
 _RETRYABLE = {"InternalFailure", "InternalException", "ThrottlingException"}
 _MALFORMED = {"InvalidArgument", "MalformedDetail", "ValidationException"}
 
@@ -46,19 +47,19 @@ class Bus:
     def __init__(self, clients: Clients, name: str) -> None:
         self.name = name
         self._clients = clients
-        self._seen_at: float | None = None
+        self._seen_at = _NEVER
 
     def confirm(self) -> None:
         """Raises unless the bus existed within the last second: PutEvents to a missing bus succeeds."""
-        if self._seen_at is not None and time.monotonic() - self._seen_at < _TRUST_SECONDS:
+        if time.monotonic() - self._seen_at < _TRUST_SECONDS:
             return
         try:
             self._clients["events"].describe_event_bus(Name=self.name)
         except (BotoCoreError, ClientError) as error:
             code = error_code(error) if isinstance(error, ClientError) else ""
             # Many producers share this call's small quota, which must not become their limit.
-            if code != "ThrottlingException" or self._seen_at is None:
-                self._seen_at = None
+            if code != "ThrottlingException" or self._seen_at == _NEVER:
+                self._seen_at = _NEVER
                 raise self._unavailable(error, code) from error
         self._seen_at = time.monotonic()
 
@@ -77,7 +78,7 @@ class Bus:
             try:
                 answers = self._call([batch[index] for index in waiting])
             except (BotoCoreError, ClientError) as error:  # botocore has already retried the request
-                self._seen_at = None
+                self._seen_at = _NEVER
                 refusal = Refusal(explain(error), _is_malformed(error))
                 outcomes.update(dict.fromkeys(waiting, refusal))
                 break

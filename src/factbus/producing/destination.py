@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from factbus.errors import FactbusError
+
 KEY_ID = "AWS_ACCESS_KEY_ID"
 _KEYS = (KEY_ID, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN")
 _STACK = ("FACTBUS_STAGE", "FACTBUS_BUS")
@@ -19,7 +21,8 @@ _IDENTITY = (
 )
 _ENDPOINTS = tuple(f"AWS_ENDPOINT_URL{service}" for service in ("", "_EVENTBRIDGE", "_S3", "_SSM", "_STS"))
 _FILES = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE")
-_CHOOSING = (*_STACK, *_REGION, *_IDENTITY, *_ENDPOINTS, *_FILES, KEY_ID)
+_ENV_FILE = "FACTBUS_SPOOL_ENV_FILE"
+_CHOOSING = (*_STACK, *_REGION, *_IDENTITY, *_ENDPOINTS, *_FILES, KEY_ID, _ENV_FILE)
 
 
 class Destination:
@@ -41,13 +44,10 @@ class Destination:
     ) -> Destination:
         """This process's destination. What is given replaces whatever the environment says about it."""
         values = _without(dict(os.environ), "FACTBUS_MANIFEST")
-        if profile or env_file:
-            values = _without(values, *_KEYS, *_IDENTITY, *_ENDPOINTS)
         if env_file:
-            lines = (line.partition("=") for line in Path(env_file).read_text().splitlines())
-            values = _without(values, *_STACK, *_REGION) | {
-                key: text for key, is_set, text in lines if is_set
-            }
+            return cls(_without(values, *_CHOOSING, *_KEYS) | {_ENV_FILE: str(Path(env_file).absolute())})
+        if profile:
+            values = _without(values, *_KEYS, *_IDENTITY, *_ENDPOINTS)
         if profile and profile != "default":  # a machine with a role has no profile of that name
             values["AWS_PROFILE"] = profile
         if region:
@@ -68,6 +68,17 @@ class Destination:
     @property
     def has_credentials(self) -> bool:
         return KEY_ID not in self.settings or "AWS_SECRET_ACCESS_KEY" in self.environment
+
+    def load_env_file(self) -> None:
+        """Left to the sender, as `factbus dev` removes its file when it stops, and may change its port."""
+        import shlex
+
+        if path := self.settings.get(_ENV_FILE):
+            try:
+                lines = [word.partition("=") for word in shlex.split(Path(path).read_text())]
+            except FileNotFoundError:
+                raise FactbusError(f"{path} does not exist: start `factbus dev`") from None
+            os.environ.update({name: value for name, is_set, value in lines if is_set})
 
 
 def _without(values: dict[str, str], *names: str) -> dict[str, str]:

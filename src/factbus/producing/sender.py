@@ -60,6 +60,7 @@ class Sender:
         time.sleep(pause)
 
     def _connect(self) -> Drain:
+        self._spool.destination.load_env_file()
         clients = Clients()
         dispatcher = Dispatcher(None, clients)
         dispatcher.bus.confirm()

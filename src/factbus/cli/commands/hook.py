@@ -36,7 +36,7 @@ def command(
     ] = None,
     endpoint: Annotated[str | None, typer.Option(help="An AWS endpoint, such as LocalStack's.")] = None,
     env_file: Annotated[
-        str | None, typer.Option(help="The env file of `factbus dev`, read each time the hook runs.")
+        str | None, typer.Option(help="The env file of `factbus dev`, in place of the four above.")
     ] = None,
 ) -> None:
     """Turn a Claude Code or git hook into a spooled event. It never fails the tool that calls it."""

@@ -37,6 +37,8 @@ def _program() -> list[str]:
 
 
 def _from_file(chosen: Pins) -> Pins:
+    if any(value for name, value in chosen.items() if name != "env_file"):
+        raise FactbusError("--env-file names the whole destination: leave out the other options")
     return chosen | {"env_file": str(Path(chosen["env_file"] or "").resolve(strict=True))}
 
 
