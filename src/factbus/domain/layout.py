@@ -47,7 +47,11 @@ def plan_layout(config: Config) -> Layout:
         priorities[config.settings.audit].add("normal")
     registries = {consumer.dlq_registry for consumer in config.consumers.values()}
     return Layout(
-        queues={name: _queues(name, each, priorities[name]) for name, each in config.consumers.items()},
+        queues={
+            name: _queues(name, each, priorities[name])
+            for name, each in config.consumers.items()
+            if each.takes_deliveries
+        },
         registries=tuple(sorted(filter(None, registries))),
     )
 

@@ -7,6 +7,9 @@ from typing import Annotated
 from pydantic import Field, field_validator
 
 from factbus.domain.builtin_types import BUILTIN_TYPES
+from factbus.domain.config.action import ActionConsumer
+from factbus.domain.config.agent import AgentConsumer
+from factbus.domain.config.conductor import ConductorConsumer
 from factbus.domain.config.fields import ConsumerName, Section
 from factbus.domain.config.n8n import N8nConsumer
 from factbus.domain.config.routes import Route
@@ -14,7 +17,10 @@ from factbus.domain.config.settings import Settings
 from factbus.domain.config.taxonomy import Category, EventType
 from factbus.domain.config.webhook import WebhookConsumer
 
-AnyConsumer = Annotated[N8nConsumer | WebhookConsumer, Field(discriminator="type")]
+AnyConsumer = Annotated[
+    N8nConsumer | WebhookConsumer | AgentConsumer | ConductorConsumer | ActionConsumer,
+    Field(discriminator="type"),
+]
 
 
 class Config(Section):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from factbus.domain import limits
+from factbus.domain.config.alerts import Thresholds
 from factbus.domain.config.fields import Duration, Many, Prose, Section
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ class Consumer(Section):
     max_wait: Annotated[Duration, Field(le=30 * _DAY)] | None = None
     clearance: Many[str] = ()
     privileged: bool = False
+    expect_every: Duration | None = None
+    """It raises an alert when it has had no work for this long."""
+    alerts: Thresholds = Field(default_factory=Thresholds)
 
     @classmethod
     def with_defaults(cls, raw: dict[str, Any], settings: "Settings") -> dict[str, Any]:
@@ -37,6 +41,15 @@ class Consumer(Section):
     def dlq_registry(self) -> str | None:
         """The agent registry whose DLQ takes its dead letters."""
         return None
+
+    @property
+    def takes_deliveries(self) -> bool:
+        """False for one that is in the registry only to be watched. It needs no route and no queue."""
+        return True
+
+    @property
+    def secret_names(self) -> tuple[str, ...]:
+        return ()
 
     @property
     def max_wait_seconds(self) -> float:

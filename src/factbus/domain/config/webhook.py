@@ -27,6 +27,10 @@ class HttpConsumer(Consumer):
     def pulled(self) -> bool:
         return self.via == "worker"
 
+    @property
+    def secret_names(self) -> tuple[str, ...]:
+        return (self.signing_secret, *([self.auth.secret] if self.auth else []))
+
 
 class WebhookConsumer(HttpConsumer):
     type: Literal["webhook"]

@@ -1,0 +1,1 @@
+"""Figures, alerts and the watchdog."""
