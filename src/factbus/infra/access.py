@@ -18,6 +18,7 @@ CHORES_QUEUE = "chores"
 PRIVATE_INTAKE = "intake_private"
 READ = ("GetItem", "BatchGetItem", "Query")
 WRITE = ("PutItem", "UpdateItem", "ConditionCheckItem")
+_BATCHED = ("SendMessage", "DeleteMessage", "ChangeMessageVisibility")
 
 Statements = list[iam.PolicyStatement]
 
@@ -47,6 +48,8 @@ class Access:
         return self.arn("sqs", self._names.resource(suffix))
 
     def queues(self, actions: Sequence[str], *suffixes: str) -> Statements:
+        if self._target is Target.MINISTACK:  # on AWS, a right covers its batch form
+            actions = [*actions, *(f"{action}Batch" for action in actions if action in _BATCHED)]
         return allow("sqs", actions, [self.queue_arn(suffix) for suffix in suffixes])
 
     def send(self, *suffixes: str) -> Statements:
