@@ -3,36 +3,44 @@
 from aws_cdk import aws_iam as iam
 from constructs import Construct
 
-from factbus.infra.access import READ, WRITE, allow
+from factbus.infra.access import READ, WRITE, Statements, allow
 from factbus.infra.parts import Parts
+from factbus.infra.waivers import waive, waive_prefixes
 
 
 class Policies(Construct):
     def __init__(self, scope: Construct, id: str, parts: Parts) -> None:
         super().__init__(scope, id)
-        access, names = parts.access, parts.names
-        self.producer = iam.ManagedPolicy(
-            self, "Producer", description=f"Publish events to {names.bus}", statements=access.publish()
+        bus = parts.names.bus
+        self.producer = self._policy("Producer", f"Publish events to {bus}", parts.access.publish())
+        self.operator = self._policy(
+            "Operator", f"Run the factbus CLI against {bus}. Reads every event and secret.", _operate(parts)
         )
-        rules = [access.arn("events", f"rule/{each}*") for each in (f"{names.bus}/", names.resource(""))]
-        functions = access.arn("lambda", f"function:{names.resource('*')}")
-        self.operator = iam.ManagedPolicy(
-            self,
-            "Operator",
-            description=f"Run the factbus CLI against {names.bus}. It can read every event and secret.",
-            statements=[
-                *access.read_manifest(),
-                *access.tend(),
-                *access.facts("DescribeTable", "DescribeTimeToLive", "DescribeContinuousBackups"),
-                *access.state(*READ, *WRITE, "BatchWriteItem", "DescribeTable", "DescribeTimeToLive"),
-                *access.objects(["GetObject", "PutObject"], ""),
-                *access.consume("*"),
-                *access.secrets("GetParameter", "PutParameter", "DeleteParameter"),
-                *access.bus("PutEvents", "DescribeEventBus"),
-                *allow("events", ["DescribeRule", "ListTargetsByRule"], rules),
-                *allow("lambda", ["GetFunctionConfiguration", "GetFunctionConcurrency"], [functions]),
-                # IAM cannot narrow these to a resource.
-                *allow("events", ["ListRules"], ["*"]),
-                *allow("lambda", ["GetAccountSettings", "ListEventSourceMappings"], ["*"]),
-            ],
-        )
+        waive(self.operator, "IAM5[Resource::*]", "IAM cannot narrow these calls, which only list.")
+
+    def _policy(self, id: str, description: str, statements: Statements) -> iam.ManagedPolicy:
+        policy = iam.ManagedPolicy(self, id, description=description, statements=statements)
+        waive_prefixes(policy, statements)
+        return policy
+
+
+def _operate(parts: Parts) -> Statements:
+    access, names = parts.access, parts.names
+    rules = [access.arn("events", f"rule/{each}*") for each in (f"{names.bus}/", names.resource(""))]
+    functions = access.arn("lambda", f"function:{names.resource('*')}")
+    secrets = access.arn("ssm", f"parameter{names.secrets_prefix.rstrip('/')}")
+    return [
+        *access.read_manifest(),
+        *access.tend(),
+        *access.facts("DescribeTable", "DescribeTimeToLive", "DescribeContinuousBackups"),
+        *access.state(*READ, *WRITE, "BatchWriteItem", "DescribeTable", "DescribeTimeToLive"),
+        *access.objects(["GetObject", "PutObject"], ""),
+        *access.consume("*"),
+        *access.secrets("GetParameter", "GetParametersByPath", "PutParameter", "DeleteParameter"),
+        *allow("ssm", ["GetParametersByPath"], [secrets]),
+        *access.bus("PutEvents", "DescribeEventBus"),
+        *allow("events", ["DescribeRule", "ListTargetsByRule"], rules),
+        *allow("lambda", ["GetFunctionConfiguration", "GetFunctionConcurrency"], [functions]),
+        *allow("events", ["ListRules"], ["*"]),
+        *allow("lambda", ["GetAccountSettings", "ListEventSourceMappings"], ["*"]),
+    ]

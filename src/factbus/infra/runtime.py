@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from typing import cast
 
-from aws_cdk import Annotations, Duration, RemovalPolicy
+from aws_cdk import Annotations, CfnResource, Duration, RemovalPolicy
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_lambda as lambda_
 from aws_cdk import aws_logs as logs
@@ -14,7 +15,7 @@ from factbus.infra import bundle
 from factbus.infra.access import Statements
 from factbus.infra.staging import staged
 from factbus.infra.target import Target
-from factbus.infra.waivers import waive
+from factbus.infra.waivers import waive, waive_prefixes
 
 _LONGEST_NAME = 64
 
@@ -85,6 +86,10 @@ class Runtime(Construct):
             },
         )
         waive(home, "L1", "The bundle is built and tested for Python 3.13, supported until June 2029.")
+        waive_prefixes(role, rights)
+        resource = cast(CfnResource, self.functions[name].node.default_child)
+        # CDK writes a DependsOn for the role, which cfn-lint finds needless.
+        resource.add_metadata("cfn-lint", {"config": {"ignore_checks": ["W3005"]}})
         return self.functions[name]
 
     def _function_name(self, name: str) -> str:

@@ -1,0 +1,18 @@
+import pytest
+import yaml
+
+from tests.infra.synthesis import base_config, synthesize
+from tests.support.deployed import BASE_CONFIG
+
+
+@pytest.fixture(scope="session")
+def config(tmp_path_factory):
+    """The end-to-end tests' config, and one consumer that a worker pulls."""
+    consumers = yaml.safe_load((BASE_CONFIG / "workflow-registry.yaml").read_text())["consumers"]
+    consumers["beta"]["via"] = "worker"
+    return base_config(tmp_path_factory.mktemp("config"), consumers=consumers)
+
+
+@pytest.fixture(scope="session")
+def templates(config, tmp_path_factory):
+    return synthesize(tmp_path_factory.mktemp("cdk.out"), config)
