@@ -78,7 +78,7 @@ class _Session(botocore.session.Session):
     def __init__(self, env: Mapping[str, str]) -> None:
         emulated = "AWS_ENDPOINT_URL" in env
         super().__init__(session_vars={"profile": (None, None, None, None)} if emulated else None)
-        self._pinned = {
+        self._pinned: dict[str, Any] = {
             "endpoint_url": env.get("AWS_ENDPOINT_URL"),
             "region_name": env.get("AWS_DEFAULT_REGION"),
             "aws_access_key_id": env.get("AWS_ACCESS_KEY_ID"),

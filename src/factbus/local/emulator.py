@@ -40,7 +40,7 @@ class Emulator:
         claim_port(self.port)
         self._scratch.mkdir(exist_ok=True)
         self._readdress_queues()
-        command = [_python(), "-m", "ministack"]
+        command = [str(_python()), "-m", "ministack"]
         self._process = Leashed(command, env=self._environment(), log=self.log)
         deadline = time.monotonic() + _START_SECONDS
         while not self._healthy():
