@@ -28,9 +28,21 @@ def test_rows_expire_and_functions_may_chain_as_on_aws(stack):
     assert found["RecursiveLoop"] == "Allow"
 
 
+def test_the_sweep_has_every_right_that_it_uses(stack):
+    stack.sweep()
+    assert "AccessDenied" not in stack.logs("sweep")
+
+
 def test_the_producer_policy_publishes_and_reads_nothing(stack, receiver):
-    producer = _user_with(stack, "ProducerPolicyArn")
+    key_id, secret = _user_with(stack, "ProducerPolicyArn").values()
+
+    def producer(service):
+        return stack.deployment.session.create_client(
+            service, aws_access_key_id=key_id, aws_secret_access_key=secret
+        )
+
     sent = event("test.single")
+    assert producer("events").describe_event_bus(Name=stack.names.bus)["Name"] == stack.names.bus
     producer("events").put_events(Entries=[stack.entry(sent)])
     receiver.wait_for("/alpha", id=sent["id"])
     with pytest.raises(ClientError, match="AccessDenied"):
@@ -41,6 +53,15 @@ def test_the_producer_policy_publishes_and_reads_nothing(stack, receiver):
         producer("s3").put_object(Bucket=stack.manifest.bucket, Key="config/mine.json", Body=b"{}")
 
 
+def test_the_operator_policy_is_enough_for_the_cli(stack):
+    operator = _user_with(stack, "OperatorPolicyArn")
+    assert "signing-key" in stack.cli("secret", "list", env=operator).stdout
+    stack.cli("dlq", "list", env=operator)
+    findings = stack.cli("doctor", env=operator, check=False).stdout
+    assert "rules" in findings
+    assert "AccessDenied" not in findings
+
+
 def _user_with(stack, output):
     assert stack.emulator.running  # makes no IAM user in someone's account
     (described,) = stack.clients["cloudformation"].describe_stacks(StackName=stack.names.bus)["Stacks"]
@@ -49,9 +70,7 @@ def _user_with(stack, output):
     iam.create_user(UserName=output)
     iam.attach_user_policy(UserName=output, PolicyArn=policy)
     key = iam.create_access_key(UserName=output)["AccessKey"]
-    return lambda service: stack.deployment.session.create_client(
-        service, aws_access_key_id=key["AccessKeyId"], aws_secret_access_key=key["SecretAccessKey"]
-    )
+    return {"AWS_ACCESS_KEY_ID": key["AccessKeyId"], "AWS_SECRET_ACCESS_KEY": key["SecretAccessKey"]}
 
 
 @pytest.fixture(scope="module")

@@ -67,9 +67,11 @@ class Access:
     def update_deliveries(self, conditions: Mapping[str, object] | None = None) -> Statements:
         """PartiQL updates, which lease and settle a whole batch in one call."""
         statements = allow("dynamodb", ["PartiQLUpdate"], [self._storage.facts.table_arn], conditions)
-        if self._target is Target.MINISTACK:  # it authorises the call, where AWS authorises each statement
-            statements += allow("dynamodb", ["BatchExecuteStatement"], ["*"])
-        return statements
+        return statements + self.on_ministack("dynamodb", "BatchExecuteStatement")
+
+    def on_ministack(self, service: str, *actions: str) -> Statements:
+        """For calls that MiniStack does not authorise by the resource that AWS uses. Nothing elsewhere."""
+        return allow(service, actions, ["*"]) if self._target is Target.MINISTACK else []
 
     def state(self, *actions: str) -> Statements:
         return allow("dynamodb", actions, [self._storage.state.table_arn])
@@ -90,6 +92,10 @@ class Access:
     def bus(self, *actions: str, conditions: Mapping[str, object] | None = None) -> Statements:
         return allow("events", actions, [self.arn("events", f"event-bus/{self._names.bus}")], conditions)
 
+    def confirm_bus(self) -> Statements:
+        """A bus that does not exist drops events silently, so a publisher looks first."""
+        return self.bus("DescribeEventBus") + self.on_ministack("events", "DescribeEventBus")
+
     def put_events(self, source: str | None) -> Statements:
         """As one source, or else as any but the stack's own. One call can carry several sources."""
         operator = "ForAllValues:StringEquals" if source else "ForAllValues:StringNotEquals"
@@ -99,7 +105,7 @@ class Access:
         """All that a `Publisher` does."""
         return [
             *self.put_events(source),
-            *self.bus("DescribeEventBus"),
+            *self.confirm_bus(),
             *self.objects(["PutObject"], source_prefix(source) if source else UPLOAD_PREFIX),
             *self.read_manifest(),
         ]

@@ -82,7 +82,7 @@ class Upkeep(Construct):
                 *access.tend(),
                 *access.secrets("GetParameter"),
                 *access.put_events(SYSTEM_SOURCE),
-                *access.bus("DescribeEventBus"),
+                *access.confirm_bus(),
             ],
         )
         parts.dead_letter_readers.update(("chores", "sweep"))

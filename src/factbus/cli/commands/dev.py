@@ -10,6 +10,7 @@ import typer
 from factbus.cli.options import ConfigFolder, Stage
 from factbus.domain.names import DEFAULT_STAGE
 from factbus.errors import FactbusError
+from factbus.toolchain import require_deploy_tools
 
 DEFAULT_PORT = 4566
 
@@ -28,6 +29,7 @@ def command(
     stage: Stage = None,
 ) -> None:
     """Run a local stack, and apply the config whenever it is saved. Ctrl-C stops it."""
+    require_deploy_tools()
     from factbus.config import find_folder
     from factbus.local import endpoint_stack, local_stack
     from factbus.local.reloading import keep_up_to_date
