@@ -1,0 +1,1 @@
+"""Consumers on the user's machine: the conductor's state file, and actions."""
