@@ -1,0 +1,117 @@
+"""Judges a consumer's vitals: which troubles it has, and the one word for its health."""
+
+from collections.abc import Collection, Mapping
+from typing import Literal, NamedTuple
+
+from factbus.domain.alert_types import Trouble
+from factbus.domain.figures import share
+from factbus.domain.vitals import Count, Tolerance, Vitals, span_text
+
+Health = Literal["failing", "degraded", "paused", "unconfirmed", "healthy", "idle"]
+"""The worst first."""
+_FAILED_STEPS = ("failed", "refused", "unreachable", "lease ran out")
+
+
+class Symptom(NamedTuple):
+    """Neither `raises` nor `clears` leaves an episode as it is: silence is no recovery."""
+
+    raises: bool
+    clears: bool
+    summary: str
+    """Made of counts and times alone, as a consumer's own words could quote a payload."""
+    value: float | None = None
+    threshold: float | None = None
+
+
+def symptoms_of(vitals: Vitals) -> dict[Trouble, Symptom]:
+    return {
+        "circuit": _circuit(vitals),
+        "failure_rate": _failure_rate(vitals),
+        "quiet": _quiet(vitals),
+        "dead_letters": dead_letter_symptom(vitals.dead_letters, vitals.tolerance),
+        "sla": _sla(vitals),
+    }
+
+
+def dead_letter_symptom(letters: Count, tolerance: Tolerance) -> Symptom:
+    number, threshold = letters.number, tolerance.dead_letters
+    summary = f"{letters} open dead letter{'s' * (number != 1)}" if number else "no dead letter is open"
+    return Symptom(number >= threshold, number == 0, summary, number, threshold)
+
+
+def health_of(
+    vitals: Vitals, counts: Mapping[str, int], episodes: Mapping[Trouble, str]
+) -> tuple[Health, list[str]]:
+    """With the reasons. `counts` are the day's, and `episodes` the open alerts with their summaries."""
+    troubles = {
+        trouble: symptom.summary if symptom.raises else episodes[trouble]
+        for trouble, symptom in symptoms_of(vitals).items()
+        if symptom.raises or (trouble in episodes and not symptom.clears)
+    }
+    reasons = list(troubles.values())
+    if vitals.dead_letters.number and "dead_letters" not in troubles:
+        reasons.append(dead_letter_symptom(vitals.dead_letters, vitals.tolerance).summary)
+    if vitals.backlog.open.number and vitals.last.status in _FAILED_STEPS and "circuit" not in troubles:
+        reasons.append("its last attempt failed, and will be repeated")
+    if vitals.stranded:
+        reasons.append("deliveries are waiting, and no worker is running: start `factbus work`")
+    if vitals.gate.paused:
+        return "paused", reasons
+    if reasons:
+        return "failing" if _is_failing(vitals, troubles) else "degraded", reasons
+    if counts.get("unconfirmed") and not counts.get("completed"):
+        return "unconfirmed", ["it takes its deliveries, but nothing says how they end"]
+    return "healthy" if any(counts.values()) or vitals.backlog.open.number else "idle", []
+
+
+def _is_failing(vitals: Vitals, troubles: Collection[Trouble]) -> bool:
+    """Failing means that work is not getting done, and degraded that some of it is."""
+    if "circuit" in troubles or "quiet" in troubles or vitals.stranded:
+        return True
+    just_died = vitals.last.status == "dead"
+    if "failure_rate" in troubles:
+        return just_died or (_failure_rate(vitals).value or 0) > 0.5
+    return just_died and vitals.dead_letters.number > 0
+
+
+def _circuit(vitals: Vitals) -> Symptom:
+    is_open = vitals.gate.circuit.is_open
+    summary = "it cannot be reached, so its deliveries are held" if is_open else "it can be reached again"
+    return Symptom(is_open, not is_open, summary)
+
+
+def _failure_rate(vitals: Vitals) -> Symptom:
+    recent, tolerance = vitals.recent, vitals.tolerance
+    failed = max(0, recent.dead - recent.redeemed)
+    worked = recent.completed + recent.unconfirmed
+    rate = share(failed, worked)
+    return Symptom(
+        raises=failed >= tolerance.min_failures and (rate or 0) > tolerance.failure_rate,
+        # At half the threshold, so that a rate which hovers about it makes one episode.
+        clears=worked > 0 and (rate or 0) <= tolerance.failure_rate / 2,
+        summary=f"{failed:,} of {failed + worked:,} deliveries failed in {span_text(tolerance.window)}",
+        value=rate,
+        threshold=tolerance.failure_rate,
+    )
+
+
+def _sla(vitals: Vitals) -> Symptom:
+    recent, least = vitals.recent, vitals.tolerance.sla_compliance
+    missed = recent.late + vitals.backlog.overdue.number - vitals.backlog.overdue_alerts
+    compliance = share(recent.met, missed)
+    kept = 1 if compliance is None else compliance
+    return Symptom(
+        raises=kept < least and not vitals.gate.paused,
+        clears=recent.completed + recent.unconfirmed > 0 and kept >= (1 + least) / 2,
+        summary=f"{missed:,} of {missed + recent.met:,} recent deliveries went past their SLA",
+        value=compliance,
+        threshold=least,
+    )
+
+
+def _quiet(vitals: Vitals) -> Symptom:
+    every, silence = vitals.consumer.expect_every, round(vitals.now - vitals.last.at, 3)
+    if every is None or silence <= every:
+        return Symptom(False, True, "it has had work again", threshold=every)
+    summary = f"no work for {span_text(silence)}, and some is expected every {span_text(every)}"
+    return Symptom(not vitals.gate.paused, False, summary, silence, every)
