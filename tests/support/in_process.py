@@ -1,4 +1,4 @@
-"""A whole stack in this process, on moto and on a clock that the test moves. Nothing runs until it says so."""
+"""A whole stack in this process, on moto and a clock that the test moves. Nothing runs by itself."""
 
 import json
 from contextlib import contextmanager
@@ -135,7 +135,7 @@ class InProcess:
         return self.dynamodb.scan(TableName=MANIFEST.facts_table)["Items"]
 
     def _drain(self, queue, handle):
-        """What an event source mapping does. A handler that raises leaves its batch hidden, as a crash does."""
+        """What an event source mapping does. A handler that raises leaves its batch hidden."""
         queues, handled = self.stack.queues, 0
         while self._sqs.queues[queue] and (batch := queues.receive(queue, hide_for=_VISIBILITY)):
             again = handle(batch, self.clock() + 330)

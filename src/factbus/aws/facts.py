@@ -6,7 +6,9 @@ sighting   F#<id hash>    S#<bus id>                         <correlation id>  <
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -131,19 +133,24 @@ class Facts:
         since: float | None,
         until: float | None,
         *,
-        names: Sequence[str] = (),
+        types: Sequence[str] = (),
+        skip: Container[str] = (),
         newest_first: bool = False,
         page: int = 100,
     ) -> Iterator[Fact]:
-        """Facts by the time they were recorded; with `names`, those of these types."""
+        """Facts by the time they were recorded; with `types`, those that match one of these globs.
+
+        `skip` holds the keys of facts that need not be read.
+        """
         entries = self._table.merged(
             BY_TIME,
             (f"T#{shard}" for shard in _TIME_SHARDS),
             (since, until),
             newest_first=newest_first,
-            page=None if names else page,
+            page=None if types else page,
         )
-        wanted = (entry for entry in entries if not names or entry["name"] in names)
+        of_type = cache(lambda name: not types or any(fnmatchcase(name, glob) for glob in types))
+        wanted = (entry for entry in entries if of_type(entry["name"]) and _fact_key(entry) not in skip)
         while batch := list(islice(wanted, page)):
             yield from (found for found in self._load(batch) if isinstance(found, Fact))
 

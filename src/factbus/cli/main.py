@@ -1,6 +1,7 @@
 """The entry point. It imports only the command that was asked for, to start quickly."""
 
 import importlib
+import io
 import sys
 
 from factbus.cli import quick
@@ -8,6 +9,8 @@ from factbus.errors import FactbusError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # JSON is UTF-8, whatever the locale
     wanted = sys.argv[1] if len(sys.argv) > 1 else None
     try:
         if wanted in quick.QUICK_COMMANDS:

@@ -16,3 +16,8 @@ ConfigFolder = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+_WHEN = "such as 2h (ago), 2027-01-02 or 2027-01-02T12:00Z. UTC unless it has an offset."
+Since = Annotated[str | None, typer.Option("--since", help=f"From this time, {_WHEN}")]
+Until = Annotated[str | None, typer.Option("--until", help="Up to this time, written like --since.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")]
+Rate = Annotated[float, typer.Option("--rate", min=0, help="At most this many a second; 0 for no limit.")]

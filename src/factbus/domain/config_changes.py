@@ -57,7 +57,7 @@ def differences(before: Config, after: Config) -> Iterator[Change]:
 def waiting_for_deploy(wanted: Config, deployed: Config, layout: Layout) -> Iterator[str]:
     existing = [(rule.priority, rule.pattern) for rule in compile_rules(deployed)]
     if late := [rule.name for rule in compile_rules(wanted) if (rule.priority, rule.pattern) not in existing]:
-        yield f"until the rules {', '.join(late)} are deployed, events new to them arrive 2 s late, by the catch-all"
+        yield f"events that only the rules {', '.join(late)} take come by the catch-all, 2 s late"
     for name, queues in plan_layout(wanted).queues.items():
         if name not in layout.queues:
             if not queues[0].pulled:
@@ -75,7 +75,7 @@ def _refused(wanted: Config, deployed: Config, layout: Layout) -> Iterator[str]:
         elif queues[0].pulled and not consumer.pulled:
             yield f"{name} is deployed for a worker, and the relay does not read its queue"
         elif not consumer.pulled and consumer.max_in_flight < least:
-            yield f"{name}'s queues are read by {least} invocations at once, so max_in_flight cannot go below that"
+            yield f"{name}'s queues are deployed for a max_in_flight of at least {least}"
         if consumer.dlq_registry and consumer.dlq_registry not in layout.registries:
             yield f"the registry {consumer.dlq_registry} needs a dead-letter queue of its own"
     old, new = deploy_bound_values(deployed), deploy_bound_values(wanted)
@@ -93,7 +93,7 @@ def _warnings(live: Config, wanted: Config) -> Iterator[str]:
             if now is None:
                 yield f"{name} version {version} is removed: its producers' events will be rejected"
             elif now != schema:
-                yield f"{name} version {version} is edited: if its producers may not meet it, add a new version"
+                yield f"{name} version {version} is edited: add a new version if producers may not meet it"
     for name in live.consumers:
         if name not in wanted.consumers:
             yield f"{name} is removed: its open deliveries become dead letters"

@@ -7,6 +7,7 @@ HOPS = 32
 CONSUMERS_PER_EVENT = 64
 CONSUMERS = 100
 ROUTES = 1000
+RULES = 100  # on a bus, in the two regions with the lowest quota
 ATTEMPTS = 25
 CALL_SECONDS = 300
 RETENTION_DAYS = 3650

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from factbus.domain import limits
 from factbus.domain.config import Config
 from factbus.domain.decision import Priority
 from factbus.domain.event import SYSTEM_CATEGORY
@@ -29,7 +30,7 @@ class Rule:
     description: str
 
 
-def compile_rules(config: Config, budget: int = 90) -> list[Rule]:
+def compile_rules(config: Config, budget: int = limits.RULES - 1) -> list[Rule]:
     """At most `budget` rules, by the most exact plan that fits. The catch-all is not among them."""
     if budget < 1:
         raise ValueError("the budget must allow at least one rule")

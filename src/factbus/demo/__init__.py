@@ -1,0 +1,1 @@
+"""A narrated run on a local stack, with stand-ins for the consumers."""

@@ -1,0 +1,133 @@
+"""Replays dead letters. A conditional write claims each, so a run can be interrupted or repeated."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from factbus.aws.concurrently import concurrently
+from factbus.aws.live_config import Live
+from factbus.aws.stack import Stack
+from factbus.delivery.resending import event_for
+from factbus.delivery.ringing import Ring, ring
+from factbus.domain import transitions
+from factbus.domain.arrival import Arrival
+from factbus.domain.dead_letter import DeadLetter
+from factbus.domain.delivery import DeliveryKey
+from factbus.domain.event import Event, InvalidEventError
+from factbus.domain.fact import DAY
+from factbus.domain.terms import terms_today, wants_outcomes
+from factbus.errors import FactbusError
+from factbus.ingest.admission import admit, envelope_of, key_of, rehydrated
+from factbus.ingest.examination import Finding, examine
+from factbus.ingest.intake import follow_up, tally
+from factbus.operations.letters import Handled, as_handled, skipped, tidy_soon, while_unhandled
+from factbus.operations.pacing import paced
+
+_STILL_TAKEN = "its id still belongs to other content: discard it, or replay it with --as-new"
+
+
+def replay(
+    stack: Stack,
+    letters: Iterable[DeadLetter],
+    *,
+    dry_run: bool = False,
+    rate: float | None = None,
+    as_new: bool = False,
+) -> Iterator[Handled]:
+    """`rate` is letters a second. With `as_new`, a conflict is recorded under an id of its own."""
+    stack.live_config.get(fresh=True)
+    for letters_now in paced(letters, None if dry_run else rate):
+        batch = _Batch(stack, stack.live_config.get(), dry_run=dry_run, as_new=as_new)
+        results = concurrently(batch.replay, letters_now)
+        batch.finish()
+        yield from map(as_handled, letters_now, results)
+    if not dry_run:
+        tidy_soon(stack)
+
+
+class _Batch:
+    def __init__(self, stack: Stack, live: Live, *, dry_run: bool, as_new: bool) -> None:
+        self._stack = stack
+        self._live = live
+        self._dry_run = dry_run
+        self._as_new = as_new
+        self._rings: list[Ring] = []
+        self._findings: list[Finding] = []
+
+    def replay(self, seen: DeadLetter) -> Handled:
+        for letter in while_unhandled(self._stack, seen):
+            if handled := self._redeliver(letter) if letter.kind == "exhausted" else self._readmit(letter):
+                return handled
+        return skipped(seen)
+
+    def finish(self) -> None:
+        counts: Counter[str] = Counter()
+        ring(self._stack, self._live.layout, self._rings)
+        follow_up(self._stack, self._findings, counts)
+        tally(self._stack, counts)
+
+    def _redeliver(self, letter: DeadLetter) -> Handled | None:
+        """Reopens the delivery and marks the letter, together. None if either has changed meanwhile."""
+        stack, judge, key = self._stack, self._live.judge, DeliveryKey.parse(letter.id)
+        dead, fact = stack.deliveries.get(key), stack.facts.get(key.fact)
+        if dead is None or fact is None:
+            raise FactbusError(
+                "its fact is no longer kept: take the event from `dlq show`, and emit it again"
+            )
+        if dead.state != "dead" or dead.round != letter.round:
+            return skipped(letter)
+        event = event_for(stack, fact, dead)
+        terms = terms_today(judge, fact, event, key)
+        if self._dry_run:
+            return Handled(id=letter.id, outcome="would replay", detail=f"to {key.consumer}")
+        now = stack.now()
+        dead = replace(dead, kept_until=stack.facts.keep(fact, now + DAY, now))
+        max_wait = judge.config.consumers[key.consumer].max_wait_seconds
+        reopened = transitions.replayed(dead, terms, now, max_wait, outcome=wants_outcomes(judge, fact, key))
+        delivery, write = stack.deliveries.replacing(dead, reopened)
+        retrying = replace(letter, status="retrying", round=delivery.round)
+        if not stack.dead_letters.change(letter, retrying, now, [write]):
+            return None
+        self._rings.append(Ring(delivery, event, terms.scrub))
+        return Handled(id=letter.id, outcome="retrying", detail=f"sent to {key.consumer}")
+
+    def _readmit(self, letter: DeadLetter) -> Handled | None:
+        """Judges the arrival again. Its identity keeps a repeat of this from making a second fact."""
+        stack = self._stack
+        kept = stack.dead_letters.contents(letter.id).arrival
+        if kept is None:
+            return None
+        arrival = replace(kept, accepted_at=stack.now())
+        try:
+            event = envelope_of(arrival)
+            if self._as_new and letter.kind == "conflict":
+                event = event.model_copy(update={"id": f"{(event.id or '')[:220]}~{letter.id}"})
+            if self._dry_run:
+                return self._rehearse(letter, arrival, event)
+            finding = examine(stack, self._live, arrival, event)
+        except InvalidEventError as error:
+            if self._dry_run:
+                raise
+            finding = Finding("rejected", arrival, reason=str(error))
+        if finding.reason:
+            why = _STILL_TAKEN if finding.outcome == "conflict" else finding.reason
+            after = replace(letter, status="exhausted", reason=finding.reason, attempts=letter.attempts + 1)
+            handled = Handled(id=letter.id, outcome="failed", detail=why)
+        else:
+            after = replace(letter, status="replayed", round=letter.round + 1)
+            detail = "recorded" if finding.recording else "it was already a fact"
+            handled = Handled(id=letter.id, outcome="replayed", detail=detail)
+        if finding.recording:
+            self._findings.append(finding)
+        return handled if stack.dead_letters.change(letter, after, stack.now()) else None
+
+    def _rehearse(self, letter: DeadLetter, arrival: Arrival, event: Event) -> Handled:
+        event = rehydrated(self._stack, event)
+        fact = admit(self._stack, self._live, arrival, event, event.content_hash())
+        known = self._stack.facts.known([key_of(event)]).get(fact.key)
+        if known and known.content != fact.content:
+            raise FactbusError(_STILL_TAKEN)
+        consumers = ", ".join(each.consumer for each in fact.decision.chosen) or "no consumer"
+        detail = "it is already a fact" if known else f"to {consumers}"
+        return Handled(id=letter.id, outcome="would replay", detail=detail)
