@@ -5,10 +5,13 @@ from typing import Any
 from factbus.domain.event import SYSTEM_CATEGORY
 from factbus.domain.incident_types import INCIDENT_TYPES
 
+MESSAGE = "agent.message"
+MESSAGE_SCHEMAS: dict[int, dict[str, Any]] = {1: {"type": "object"}}
+"""For a taxonomy that does not declare the type. Its category is the user's, so it is not among the rest."""
+
 _SYSTEM_EVENTS = {
     "heartbeat": "Proves each minute that the path from the bus works.",
     "routing_decision": "Where an event went and why, without its payload.",
-    "message": "A message sent to an agent by name.",
     "delivery_completed": "A consumer finished a delivery.",
     "delivery_failed": "A consumer failed a delivery for good.",
     "sla_violated": "A consumer is slower than its SLA.",

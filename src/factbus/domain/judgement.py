@@ -4,6 +4,7 @@ from factbus.domain import jsontext, limits
 from factbus.domain.config import Config
 from factbus.domain.decision import Decision, Restrictions
 from factbus.domain.event import SYSTEM_CATEGORY, SYSTEM_SOURCE, Event, InvalidEventError
+from factbus.domain.messages import addressed, check_members
 from factbus.domain.routing import Router
 from factbus.domain.schemas import Schemas
 
@@ -50,10 +51,16 @@ class Judge:
             raise InvalidEventError("category: system events are made by factbus, and cannot be published")
         if not trusted and event.source == SYSTEM_SOURCE:
             raise InvalidEventError(f"source: {SYSTEM_SOURCE} is the stack's own; name your producer")
+        if not trusted and event.to is not None:
+            check_members(self.config, event.source, event.to)
         self.schemas.validate(event)
 
     def decide(
         self, event: Event, *, trusted: bool = False, inherited: Restrictions = _NOTHING_INHERITED
     ) -> Decision:
         self.check(event, trusted=trusted)
-        return self.router.decide(event, inherited)
+        return self.route(event, inherited)
+
+    def route(self, event: Event, inherited: Restrictions = _NOTHING_INHERITED) -> Decision:
+        """Where an event goes that is known to be valid: to its addressee, or else by the routes."""
+        return addressed(self.config, event, self.router.decide(event, inherited))

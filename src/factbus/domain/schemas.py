@@ -6,7 +6,9 @@ from typing import Any
 
 import jsonschema_rs
 
+from factbus.domain.builtin_types import MESSAGE, MESSAGE_SCHEMAS
 from factbus.domain.config import Config
+from factbus.domain.config.taxonomy import EventType
 from factbus.domain.event import Event, InvalidEventError
 from factbus.domain.spelling import did_you_mean
 
@@ -22,10 +24,13 @@ def compile_schema(schema: dict[str, Any]) -> jsonschema_rs.Validator:
 
 class Schemas:
     def __init__(self, config: Config) -> None:
-        self._types = config.event_types
+        self._undeclared_message = MESSAGE not in (declared := config.event_types)
+        self._types = {MESSAGE: EventType(schemas=MESSAGE_SCHEMAS)} | declared
         self._validators: dict[tuple[str, int], jsonschema_rs.Validator] = {}
 
     def validate(self, event: Event) -> None:
+        if event.name == MESSAGE and event.to is None and self._undeclared_message:
+            raise InvalidEventError(f"to: is required, unless taxonomy.yaml declares {MESSAGE} for routing")
         key = (event.name, event.version)
         if key not in self._validators:
             self._validators[key] = compile_schema(self._schema(*key))

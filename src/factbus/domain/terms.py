@@ -6,6 +6,7 @@ from factbus.domain.decision import Chosen
 from factbus.domain.delivery import DeliveryKey
 from factbus.domain.event import Event
 from factbus.domain.fact import Fact
+from factbus.domain.messages import addressed
 from factbus.domain.own_events import HEARTBEAT, OUTCOMES, ROUTING_DECISION
 from factbus.errors import FactbusError
 
@@ -29,9 +30,12 @@ def terms_today(judge: "Judge", fact: Fact, event: Event, key: DeliveryKey) -> C
         raise NotAllowedError(f"{key.consumer} is not in the registry: add it again, or discard this")
     if key.audit:
         return Chosen(consumer=key.consumer)
+    if event.to not in (None, key.consumer):
+        raise NotAllowedError(f"it is a message for another agent, and not for {key.consumer}")
     today = judge.router.decide(event, fact.inherited)
     if lacking := [each for each in today.restrictions.clearance if each not in consumer.clearance]:
         raise NotAllowedError(f"{key.consumer} has no clearance for {', '.join(lacking)}")
+    today = addressed(judge.config, event, today)
     if chosen := next((each for each in today.chosen if each.consumer == key.consumer), None):
         return chosen
     # No route leads there any more, so none can say what it may see: take every scrub, old and new.

@@ -8,7 +8,7 @@ from factbus.domain.config.consumer import Consumer
 from factbus.domain.config.fields import ConsumerName, Duration, Section
 from factbus.domain.deploy_bound import NEEDS_DEPLOY
 
-LONGEST_WORK_SECONDS = 6 * 3600  # SQS hides a message for 12 hours at most, and its backoff counts too
+LONGEST_WORK_SECONDS = 100 * 60  # six times this must fit the 12 hours for which SQS hides a message
 LONGEST_LAMBDA_WORK_SECONDS = 870  # Lambda's 15 minutes, less the time to lease and to settle
 
 
