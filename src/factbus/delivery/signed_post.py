@@ -1,5 +1,6 @@
 """The call that every HTTP consumer gets."""
 
+import re
 from collections.abc import Mapping
 
 from factbus.aws.stack import Stack
@@ -13,16 +14,25 @@ from factbus.domain.signing import signature_headers
 from factbus.errors import FactbusError
 
 _NOT_THERE = (429, 502, 503, 504)
+_SIGNATURE = re.compile(rb"v1,[A-Za-z0-9+/]{43}=")
 
 
 class SignedPost:
     def __init__(self, stack: Stack, consumer: HttpConsumer) -> None:
         self._stack = stack
         self._consumer = consumer
+        self._tokens_sent: frozenset[str] = frozenset()
         self.http = Http(consumer.max_in_flight)
 
     def send(self, url: str, delivery: Delivery, body: bytes, headers: Mapping[str, str] = {}) -> Reply:
         """Raises NoReplyError. The reply's body never holds the auth secret, even if it was echoed."""
+        reply = self.send_unredacted(url, delivery, body, headers)
+        return reply._replace(body=self.redacted(reply.body))
+
+    def send_unredacted(
+        self, url: str, delivery: Delivery, body: bytes, headers: Mapping[str, str] = {}
+    ) -> Reply:
+        """For reading what the body says. Pass it through `redacted` before keeping any of it."""
         consumer, secrets = self._consumer, self._stack.secrets
         secret = secrets.get(consumer.signing_secret)
         try:
@@ -30,16 +40,18 @@ class SignedPost:
         except FactbusError as error:
             raise _unusable(consumer.signing_secret, str(error)) from None
         sent = {"Content-Type": "application/json", **headers, **signed}
-        token = ""
         if consumer.auth:
             token = sent[consumer.auth.header] = secrets.get(consumer.auth.secret)
             if not (token.isascii() and token.isprintable()):
                 raise _unusable(consumer.auth.secret, "a header takes one line of ASCII")
-        reply = self.http.request("POST", url, timeout=consumer.timeout_seconds, headers=sent, body=body)
-        if not token:
-            return reply
-        echo = jsontext.dumps(token)[1:-1]
-        return reply._replace(body=reply.body.replace(echo, b"[secret]"))
+            self._tokens_sent |= {token}
+        return self.http.request("POST", url, timeout=consumer.timeout_seconds, headers=sent, body=body)
+
+    def redacted(self, text: bytes, *more: str) -> bytes:
+        """Without the auth secret or a signature, which a workflow that passes its input on will echo."""
+        for token in filter(None, (*self._tokens_sent, *more)):
+            text = text.replace(jsontext.dumps(token)[1:-1], b"[secret]")
+        return _SIGNATURE.sub(b"[secret]", text)
 
     def awaiting_report(self, delivery: Delivery) -> Answer:
         """For a consumer that reports back: wait on, or fail when its time is up."""
@@ -60,15 +72,19 @@ def refusal_in(reply: Reply) -> Answer:
 
 
 def result_in(reply: Reply, delivery: Delivery) -> str | None:
+    return (
+        too_large_result() if delivery.wants_outcome and not reply.whole else result_of(reply.body, delivery)
+    )
+
+
+def result_of(text: bytes, delivery: Delivery) -> str | None:
     """Kept only where an outcome event will carry it: it makes every write of the row dearer."""
-    if not delivery.wants_outcome or not reply.body:
+    if not delivery.wants_outcome or not text:
         return None
-    if not reply.whole:
-        return too_large_result()
     try:
-        return bounded_result(jsontext.loads(reply.body))
+        return bounded_result(jsontext.loads(text))
     except jsontext.JsonError:
-        return bounded_result(reply.body.decode(errors="replace"))
+        return bounded_result(text.decode(errors="replace"))
 
 
 def _unusable(name: str, why: str) -> NoReplyError:

@@ -30,20 +30,26 @@ def check(config: Config) -> Iterator[Problem]:
     routed = {audit, *(name for route in config.routes for name in route.to)}
     for name, consumer in config.consumers.items():
         path = ("consumers", name)
-        if name not in routed and not consumer.dlq_registry:  # a registry's agents get messages by name
+        if not consumer.takes_deliveries:
+            if name in routed:
+                message = "a route or the audit feed leads to it, and it takes no deliveries"
+                yield Problem(
+                    path, message, "give it a Webhook node and `trigger: event`, or take it off the route"
+                )
+        elif name not in routed and not consumer.dlq_registry:  # a registry's agents get messages by name
             yield Problem(path, "no route leads to it", "add it to a route's `to`", warning=True)
         for at, category in enumerate(consumer.clearance):
             if category != "security" and category not in config.categories:
                 message, advice = f"{category} is not a category", did_you_mean(category, config.categories)
                 yield Problem((*path, "clearance", at), message, advice, rests_on="categories")
         if isinstance(consumer, HttpConsumer):
-            if fault := _url_fault(consumer.url):
+            if (consumer.url or consumer.type != "n8n") and (fault := url_fault(consumer.url)):
                 yield Problem((*path, "url"), *fault)
             if consumer.auth and consumer.auth.header.lower() in _OWN_HEADERS:
                 yield Problem((*path, "auth", "header"), "factbus sets this header itself", "use another")
 
 
-def _url_fault(url: str) -> tuple[str, str] | None:
+def url_fault(url: str) -> tuple[str, str] | None:
     """Never quotes the URL, which may hold a token."""
     try:
         parts = urlsplit(url)
