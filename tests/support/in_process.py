@@ -110,6 +110,9 @@ class InProcess:
     def messages(self, queue):
         return [json.loads(each.body) for each in self._sqs.queues[queue]]
 
+    def sqs_messages(self, queue):
+        return self._sqs.queues[queue]
+
     def add_message(self, queue, body):
         self._sqs.add(queue, body if isinstance(body, str) else json.dumps(body))
 

@@ -2,8 +2,7 @@
 
 import re
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from botocore.exceptions import ClientError
 
@@ -20,7 +19,8 @@ class MissingSecretError(FactbusError):
 
 
 class Secrets:
-    def __init__(self, clients: Clients, prefix: str) -> None:
+    def __init__(self, clients: Clients, prefix: str, clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._clients = clients
         self._prefix = prefix
         self._cache: dict[str, tuple[float, str]] = {}
@@ -29,9 +29,9 @@ class Secrets:
     def get(self, name: str) -> str:
         with self._lock:
             fetched_at, value = self._cache.get(name, (-_CACHE_SECONDS, ""))
-            if time.monotonic() - fetched_at >= _CACHE_SECONDS:
+            if self._clock() - fetched_at >= _CACHE_SECONDS:
                 value = self._fetch(name)
-                self._cache[name] = (time.monotonic(), value)
+                self._cache[name] = (self._clock(), value)
             return value
 
     def put(self, name: str, value: str, *, overwrite: bool) -> bool:

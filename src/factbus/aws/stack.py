@@ -30,7 +30,7 @@ class Stack:
         self.facts_table = Table(clients["dynamodb"], manifest.facts_table)
         self.state_table = Table(clients["dynamodb"], manifest.state_table)
         self.blobs = Blobs(clients, manifest.bucket)
-        self.secrets = Secrets(clients, self.names.secrets_prefix)
+        self.secrets = Secrets(clients, self.names.secrets_prefix, self.now)
         self.facts = Facts(self.facts_table, self.blobs)
         self.deliveries = Deliveries(self.facts_table)
         self.dead_letters = DeadLetters(self.facts_table, self.blobs)

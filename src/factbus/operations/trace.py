@@ -34,6 +34,7 @@ def trace(stack: Stack, wanted: str, *, with_results: bool = False) -> dict[str,
         raise NotFoundError(
             f"nothing is recorded under {wanted[:80]!r}: it may still be on its way, or be past its retention"
         )
+    hits = _with_originals(stack, hits)
     correlations = [] if whole else list(dict.fromkeys(filter(None, map(_correlation, hits))))
     around = [stack.facts.under_correlation(each, MOST_EVENTS) for each in correlations[:_MOST_CORRELATIONS]]
     items = list({_identity(each): each for group in (*around, hits) for each in group}.values())
