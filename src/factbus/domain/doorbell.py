@@ -24,6 +24,6 @@ class Doorbell(Record, frozen=True):
 class Chore(Record, frozen=True):
     """Asks the stack to do now what its next sweep would do anyway."""
 
-    task: Literal["wrap_up", "sweep_consumer", "tidy_dlq"]
+    task: Literal["wrap_up", "sweep_consumer", "tidy_dlq", "request_investigation"]
     subject: str = ""
-    """A delivery key, or a consumer's name."""
+    """A delivery key, a consumer's name, or an incident's key."""

@@ -1,43 +1,18 @@
-"""Commits a fact and its deliveries in one transaction."""
-
-from typing import NamedTuple
+"""Records a fact with all that must commit together with it."""
 
 from factbus.aws.facts import Taken
 from factbus.aws.live_config import Live
 from factbus.aws.stack import Stack
-from factbus.aws.table import Write
-from factbus.delivery.ringing import Ring
-from factbus.domain import transitions
-from factbus.domain.decision import Chosen
-from factbus.domain.delivery import DeliveryKey
-from factbus.domain.fact import DAY, Fact
-from factbus.domain.own_events import audit_of_fact
-from factbus.domain.terms import wants_outcomes
+from factbus.domain import incident
+from factbus.domain.fact import Fact
+from factbus.incidents.changes import record_with_incident
+from factbus.ingest.committing import Recording, commit
 
-
-class Recording(NamedTuple):
-    fact: Fact
-    rings: list[Ring]
-    """To send once the batch is committed."""
+__all__ = ["Recording", "record"]
 
 
 def record(stack: Stack, live: Live, fact: Fact) -> Recording | Taken:
     """Returns what already has the identity, if anything does."""
-    rings, writes = _deliveries(stack, live, fact)
-    return stack.facts.record(fact, writes) or Recording(fact, rings)
-
-
-def _deliveries(stack: Stack, live: Live, fact: Fact) -> tuple[list[Ring], list[Write]]:
-    wanted = [(chosen, False) for chosen in fact.decision.chosen]
-    if fact.decision.audit:
-        wanted.append((Chosen(consumer=fact.decision.audit), True))
-    rings, writes = [], []
-    for chosen, audit in wanted:
-        consumer = live.config.consumers.get(chosen.consumer)
-        outcome = wants_outcomes(live.judge, fact, DeliveryKey(fact.key, chosen.consumer, audit))
-        max_wait = consumer.max_wait_seconds if consumer else DAY
-        opened = transitions.opened(fact, chosen, fact.recorded_at, max_wait, audit=audit, outcome=outcome)
-        delivery, write = stack.deliveries.creating(opened)
-        rings.append(Ring(delivery, audit_of_fact(fact) if audit else fact.event, chosen.scrub))
-        writes.append(write)
-    return rings, writes
+    if fact.event.category == incident.CATEGORY:
+        return record_with_incident(stack, live, fact)
+    return commit(stack, live, fact)

@@ -1,6 +1,7 @@
 """Does what the chores queue asks for, and files what reaches the transport DLQ."""
 
 import logging
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -13,7 +14,9 @@ from factbus.dead_letters.of_arrivals import file_transport_letter
 from factbus.dead_letters.tidying import tidy
 from factbus.domain.delivery import DeliveryKey
 from factbus.domain.doorbell import Chore
+from factbus.domain.incident import KEY_PATTERN
 from factbus.errors import FactbusError
+from factbus.incidents.requests import request_on_time
 from factbus.recovery.sweep import sweep_consumer
 from factbus.recovery.wrap_up import wrap_up
 
@@ -38,6 +41,8 @@ def do_chores(stack: Stack, messages: Sequence[Message], deadline: float) -> Aga
             jobs.append((partial(sweep_consumer, stack, chore.subject, deadline, asked=True), its_messages))
         elif chore.task == "tidy_dlq":
             jobs.append((partial(tidy, stack, deadline), its_messages))
+        elif chore.task == "request_investigation":  # first, as the others can take minutes
+            jobs.insert(0, (partial(request_on_time, stack, chore.subject), its_messages))
     again: Again = {}
     for job, its_messages in jobs:
         try:
@@ -55,6 +60,8 @@ def _read(message: Message) -> Chore | None:
         chore = read_content(message, Chore)
         if chore.task == "wrap_up":
             DeliveryKey.parse(chore.subject)
+        elif chore.task == "request_investigation" and not re.fullmatch(KEY_PATTERN, chore.subject):
+            raise FactbusError("not an incident's key")
     except (msgspec.DecodeError, FactbusError):
         _log.error("dropped a message that is no chore", extra={"message_id": message.id})
         return None
