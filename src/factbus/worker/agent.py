@@ -39,7 +39,7 @@ class _TimedOutError(Exception):
 
 def agent_duty(name: str, consumer: AgentConsumer, handler: Handler, clock: Callable[[], float]) -> Duty:
     current = (consumer, AgentCaller(consumer, handler, clock))
-    return Duty(name, lambda: current, fail_open=consumer.on_store_error == "process")
+    return Duty(name, lambda: current, fail_open=consumer.on_store_error == "process", slack_seconds=0.5)
 
 
 class AgentCaller:

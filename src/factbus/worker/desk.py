@@ -25,7 +25,6 @@ from factbus.worker.receipts import Receipts, about
 
 LEASE_SECONDS = 30
 """How soon the work of a worker that was killed goes to another."""
-_SLACK_SECONDS = 5  # for a large event's download, and for a caller to report its own timeout
 _LONGEST_RETRY = 60
 _log = logging.getLogger(__name__)
 
@@ -102,7 +101,7 @@ class Desk:
         return call
 
     def _await(self, call: Future[Answer], delivery: Delivery, timeout: float, renewal: "_Renewal") -> Answer:
-        end = time.monotonic() + timeout + min(timeout, _SLACK_SECONDS)
+        end = time.monotonic() + timeout + self.duty.slack_seconds
         while (left := end - time.monotonic()) > 0:
             if wait([call], min(left, renewal.due_in)).done:
                 return call.result()

@@ -8,14 +8,17 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from factbus.aws.stack import Stack
 from factbus.aws.table import StoreBusyError
+from factbus.config.machine_file import load_machine
 from factbus.delivery.attempt import Caller
 from factbus.delivery.callers import HttpCallers
 from factbus.domain.config import Config
 from factbus.domain.config.agent import AgentConsumer
 from factbus.domain.config.consumer import Consumer
+from factbus.domain.config.n8n import N8nConsumer
 from factbus.domain.config.webhook import HttpConsumer
 from factbus.domain.spelling import did_you_mean
 from factbus.errors import FactbusError
+from factbus.machine.callers import machine_caller
 from factbus.worker.agent import agent_duty
 from factbus.worker.duty import Duty
 from factbus.worker.loading import HandlerError, load_handler
@@ -38,12 +41,18 @@ def find_duties(stack: Stack, folder: Path, config: Config, names: Sequence[str]
                 duties.append(_duty(stack, folder, config, name))
         except NotHereError as reason:
             _log.info(str(reason))
-    if not duties:
+    if not duties and not watches_n8n(config):
         raise NotHereError(
             f"{folder} has nothing for this machine to run: a worker serves agents with a `handler`, "
             "the conductors and actions that are declared here, and consumers with `via: worker`"
         )
     return duties
+
+
+def watches_n8n(config: Config, names: Sequence[str] = ()) -> bool:
+    """Whether it falls to a worker to poll the workflows that n8n triggers by itself."""
+    served = (each for name, each in config.consumers.items() if name in names or not names)
+    return any(isinstance(each, N8nConsumer) and each.pulled for each in served)
 
 
 def _duty(stack: Stack, folder: Path, config: Config, name: str) -> Duty:
@@ -61,11 +70,16 @@ def _duty(stack: Stack, folder: Path, config: Config, name: str) -> Duty:
         return _agent(stack, folder, name, consumer)
     if isinstance(consumer, HttpConsumer):
         return _http(stack, name)
-    from factbus.machine.callers import machine_caller
+    return _declared(folder, config, name)
 
-    caller = machine_caller(name, folder, config)
+
+def _declared(folder: Path, config: Config, name: str) -> Duty:
+    consumer, caller = config.consumers[name], machine_caller(name, folder, config)
     if caller is None:
         raise NotHereError(f"{name} is not served here: this machine does not declare what it does")
+    action = load_machine(folder).actions.get(name)
+    if action and action.run and action.run.timeout_seconds:
+        consumer = consumer.model_copy(update={"timeout_seconds": action.run.timeout_seconds})
     return Duty(name, lambda: (consumer, caller))
 
 

@@ -13,3 +13,5 @@ class Duty(NamedTuple):
     """Asked for each delivery, since an HTTP consumer follows `factbus apply`."""
     fail_open: bool = True
     """Whether work is run while its receipt cannot be checked."""
+    slack_seconds: float = 5
+    """Past its timeout, a caller has this long to say so itself."""

@@ -18,21 +18,20 @@ class HandlerError(FactbusError):
     """An agent's handler cannot be used."""
 
 
-def load_handler(spec: str, folder: Path) -> Handler:
+def load_handler(spec: str, folder: Path | None = None) -> Handler:
     """`spec` is `module:function`. The module is in `folder`, or else installed."""
     module_name, _, path = spec.partition(":")
-    top, home = module_name.partition(".")[0], str(folder.resolve())
-    if home not in sys.path:
-        sys.path.insert(0, home)
+    top, homes = module_name.partition(".")[0], [str(folder.resolve())] if folder else []
+    sys.path[:0] = [home for home in homes if home not in sys.path]
     try:
         module = importlib.import_module(module_name)
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
             raise HandlerError(
-                f"{spec}: no module {module_name} is in {home} or installed; set `code` to its folder"
+                f"{spec}: no module {module_name} is in {folder or 'its layer'} or installed; set `code` to its folder"
             ) from None
         raise HandlerError(f"{spec}: importing it raised {type(error).__name__}: {error}") from error
-    local, loaded = PathFinder.find_spec(top, [home]), getattr(sys.modules[top], "__file__", None)
+    local, loaded = PathFinder.find_spec(top, homes), getattr(sys.modules[top], "__file__", None)
     if local and local.origin and local.origin != loaded:
         raise HandlerError(f"{spec}: the name {top} is taken by {loaded or 'Python'}; rename {local.origin}")
     try:

@@ -7,7 +7,6 @@ from functools import partial
 
 from factbus.aws.presence import EVERY_SECONDS, Presence
 from factbus.aws.stack import Stack
-from factbus.domain.config.n8n import N8nConsumer
 from factbus.errors import FactbusError
 from factbus.n8n.self_triggered import poll_self_triggered
 from factbus.worker.desk import LEASE_SECONDS, Desk
@@ -26,7 +25,7 @@ class Worker:
         self._pollers = [Poller(stack, Desk(stack, duty, lease_seconds), self._stopping) for duty in duties]
         self._stuck: str | None = None
 
-    def run(self) -> None:
+    def run(self, *, watch_n8n: bool = False) -> None:
         """Returns after `stop`, once the work in hand is finished."""
         for poller in self._pollers:
             poller.find_queues()  # a missing queue or right is told at once, before any work starts
@@ -34,10 +33,10 @@ class Worker:
             poller.start()
             self.repeat(EVERY_SECONDS, partial(self._check_in, poller))
             self.repeat(_CATCH_UP_SECONDS, partial(self._tend, poller))
-        if any(isinstance(poller.desk.duty.current()[0], N8nConsumer) for poller in self._pollers):
+        if watch_n8n:
             self.repeat(_MINUTE, self._poll_n8n)
         names = ", ".join(poller.desk.duty.name for poller in self._pollers)
-        _log.info(f"serving {names} on {self._stack.names.bus}")
+        _log.info(f"serving {names or 'no queue'} on {self._stack.names.bus}")
         self._stopping.wait()
         _log.info("stopping, once the work in hand is finished")
         for poller in self._pollers:

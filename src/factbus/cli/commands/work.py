@@ -30,7 +30,7 @@ def command(
     """
     from factbus.aws.stack import Stack
     from factbus.config import find_folder, load_config
-    from factbus.worker.duties import find_duties
+    from factbus.worker.duties import find_duties, watches_n8n
     from factbus.worker.machine import Worker
 
     _log_to_terminal()
@@ -49,7 +49,7 @@ def command(
 
     for each in _STOP_SIGNALS:
         signal.signal(each, stop)
-    worker.run()
+    worker.run(watch_n8n=watches_n8n(local, consumers or ()))
 
 
 class _Line(logging.Formatter):

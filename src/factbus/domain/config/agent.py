@@ -1,6 +1,6 @@
 """Consumers that are Python functions."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -43,6 +43,12 @@ class AgentConsumer(Consumer):
     @property
     def runs_as_lambda(self) -> bool:
         return self.runs_on == "lambda"
+
+    @property
+    def built_in(self) -> dict[str, Any]:
+        """What a deploy writes into its Lambda function, and `apply` therefore cannot change."""
+        fields = {"handler", "code", "format", "on_store_error", "timeout_seconds", "max_in_flight"}
+        return self.model_dump(include=fields) if self.runs_as_lambda else {}
 
     @property
     def dlq_registry(self) -> str | None:

@@ -1,0 +1,48 @@
+"""`factbus send`: a message for one agent."""
+
+from typing import Annotated
+
+import typer
+from botocore.exceptions import ClientError
+
+from factbus.aws.clients import error_code
+from factbus.aws.stack import Stack
+from factbus.cli.commands import emit
+from factbus.cli.options import AsJson, Stage
+from factbus.domain.builtin_types import MESSAGE
+from factbus.domain.messages import check_members
+from factbus.producing.envelope import given
+from factbus.producing.publisher import Publisher
+
+
+def command(
+    to: Annotated[str, typer.Argument(metavar="AGENT", help="The agent that gets it.")],
+    *,
+    source: Annotated[str, typer.Option("--from", "--source", help="An agent of the same registry.")],
+    payload: Annotated[
+        str | None, typer.Option(help="A JSON object, @FILE, or - for standard input. Default: {}.")
+    ] = None,
+    id: Annotated[str | None, typer.Option(help="Makes a repeat harmless. Default: a new UUID.")] = None,
+    conversation_id: Annotated[str | None, typer.Option(help="These are handled in order.")] = None,
+    correlation_id: Annotated[
+        str | None, typer.Option(help="A UUID v4. Default: FACTBUS_CORRELATION_ID, or a new one.")
+    ] = None,
+    stage: Stage = None,
+    as_json: AsJson = False,
+) -> None:
+    """Send a message to one agent by name, and print its id."""
+    fields = given({"to": to, "id": id, "conversation_id": conversation_id, "correlation_id": correlation_id})
+    with Publisher(source, stage) as publisher:
+        events = emit._checked(publisher, MESSAGE, emit._payload_text(payload), fields)
+        _refuse_outsiders(stage, source, to)
+        emit._report(emit._publish(publisher, events), as_json, is_file=False)
+
+
+def _refuse_outsiders(stage: str | None, source: str, to: str) -> None:
+    try:
+        config = Stack.connect(stage).live_config.get().config
+    except ClientError as error:
+        if "AccessDenied" in error_code(error):
+            return  # an agent may not read the config; ingest makes the same check
+        raise
+    check_members(config, source, to)
