@@ -3,9 +3,11 @@
 from factbus.aws.stack import Stack
 from factbus.delivery.http import NoReplyError
 from factbus.delivery.signed_post import SignedPost, refusal_in, result_in
+from factbus.domain import cloudevent, jsontext
 from factbus.domain.answer import Answer
-from factbus.domain.config.webhook import HttpConsumer
+from factbus.domain.config.webhook import HttpConsumer, WebhookConsumer
 from factbus.domain.delivery import Delivery
+from factbus.domain.event import Event
 
 
 class WebhookCaller:
@@ -14,8 +16,12 @@ class WebhookCaller:
         self._post = SignedPost(stack, consumer)
 
     def call(self, delivery: Delivery, body: bytes) -> Answer:
+        headers = {}
+        if isinstance(self._consumer, WebhookConsumer) and self._consumer.format == "cloudevents":
+            body = jsontext.dumps(cloudevent.to_cloudevent(Event.parse(jsontext.loads(body))))
+            headers["Content-Type"] = cloudevent.CONTENT_TYPE
         try:
-            reply = self._post.send(self._consumer.url, delivery, body)
+            reply = self._post.send(self._consumer.url, delivery, body, headers)
         except NoReplyError as failure:
             return failure.answer
         if not 200 <= reply.status < 300:

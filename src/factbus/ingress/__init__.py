@@ -1,0 +1,1 @@
+"""HTTP from outside: checks who is calling, and turns the body into events or a report."""

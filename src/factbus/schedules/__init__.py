@@ -1,0 +1,1 @@
+"""Turns the firings of AWS schedules into events on the bus."""
