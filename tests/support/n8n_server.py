@@ -5,6 +5,7 @@ import socket
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
+from signal import SIGKILL
 
 import pytest
 import urllib3
@@ -61,7 +62,8 @@ class N8nServer:
 
     def stop(self, signal):
         """Signals its task runner too, as stopping a container does."""
-        os.killpg(self._process.pid, signal)
+        if self._process.poll() is None:
+            os.killpg(self._process.pid, signal)
         self._process.wait(90)
 
     def api(self, method, path, body=None, **query):
@@ -73,13 +75,16 @@ class N8nServer:
 
     def add(self, workflow, *, publish=True):
         """Returns its id."""
-        fields = {key: workflow.get(key, {}) for key in ("name", "nodes", "connections", "settings")}
-        made = self.api("POST", "workflows", fields)["id"]
+        made = self.api("POST", "workflows", self.writable(workflow))["id"]
         if publish:
             self.api("POST", f"workflows/{made}/activate", {})
         return made
 
-    def add_credential(self, kind, name, **data):
+    @staticmethod
+    def writable(workflow):
+        return {key: workflow[key] for key in ("name", "nodes", "connections", "settings")}
+
+    def add_credential(self, kind, name, /, **data):
         """Returns what a node's `credentials` takes."""
         made = self.api("POST", "credentials", {"name": name, "type": kind, "data": data})
         return {kind: {"id": made["id"], "name": name}}
@@ -126,8 +131,7 @@ def n8n_server(home):
         server.make_api_key()
         yield server
     finally:
-        if server._process.poll() is None:
-            server.stop(9)
+        server.stop(SIGKILL)
 
 
 def _free_ports(count):

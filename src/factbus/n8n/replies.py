@@ -7,10 +7,12 @@ from factbus.delivery.http import Reply
 from factbus.delivery.signed_post import refusal_in
 from factbus.domain.answer import Answer
 from factbus.domain.config.n8n import TEST_URL, N8nConsumer
+from factbus.domain.n8n_needs import TAKE_POST
 from factbus.n8n.api import json_in
 
 STARTING = Answer(kind="unreachable", detail="n8n is starting up")
 TEST_URL_FIX = "its url " + ": ".join(TEST_URL)
+WRONG_METHOD = f"its webhook does not take POST: {TAKE_POST}, and publish"
 _LARGEST_BODY = 16 * 1024 * 1024
 _WRONG_PREFIX = "no webhook is served at its url: copy the Production URL from the Webhook node"
 _NOTHING_TO_RETURN = ("No item to return was found", "No binary data was found to return")
@@ -28,7 +30,7 @@ def is_absence(reply: Reply) -> bool:
 
 def why_absent(reply: Reply, consumer: N8nConsumer) -> str:
     if "not registered for POST" in _message(reply):
-        return "the Webhook node does not take POST: set its HTTP Method to POST, and publish"
+        return WRONG_METHOD
     if "not registered" not in _message(reply):
         return _WRONG_PREFIX
     return unpublished(consumer)

@@ -1,9 +1,10 @@
 """Gives health to the workflows that n8n triggers by itself, by counting each finished execution once."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby, islice, takewhile
+
+from msgspec.structs import replace
 
 from factbus.aws.concurrently import concurrently
 from factbus.aws.n8n_notes import Cursor, N8nNotes
@@ -12,8 +13,9 @@ from factbus.aws.stack import Stack
 from factbus.delivery.http import Http
 from factbus.domain.config import Config
 from factbus.domain.config.n8n import N8nConsumer
+from factbus.domain.delivery import Delivery, DeliveryKey, Step
 from factbus.domain.fact import DAY
-from factbus.domain.figures import HOUR, duration_bucket
+from factbus.domain.figures import added, counts_of
 from factbus.domain.n8n_execution import Execution
 from factbus.n8n.api import N8nApi, N8nError
 
@@ -21,6 +23,7 @@ _MOST_NEW = 2000
 _MOST_UNFINISHED = 5000
 _REVISITED_PER_POLL = 25
 _AT_ONCE = 4
+_SLOT_SECONDS = 300  # the counters' finest grain
 _log = logging.getLogger(__name__)
 
 
@@ -81,27 +84,30 @@ def _new_executions(api: N8nApi, cursor: Cursor, now: float) -> list[Execution]:
 
 
 def _count(stack: Stack, name: str, consumer: N8nConsumer, ended: Iterable[Execution]) -> None:
+    """By when each ended, so that catching up does not make an old failure recent."""
     now = stack.now()
 
     def ended_at(execution: Execution) -> float:
         return min(execution.stopped_at.timestamp(), now) if execution.stopped_at else now
 
-    for _, group in groupby(sorted(ended, key=ended_at), lambda each: ended_at(each) // HOUR):
-        of_hour = list(group)
-        counts = sum((_counts_of(each, consumer.sla_seconds) for each in of_hour), Counter[str]())
-        stack.tallies.add_for_consumer(name, ended_at(of_hour[-1]), counts, _state(of_hour[-1]))
+    for _, group in groupby(sorted(ended, key=ended_at), lambda each: ended_at(each) // _SLOT_SECONDS):
+        runs = [_as_delivery(name, consumer, each, ended_at(each)) for each in group]
+        counts = added(counts_of(replace(run, state="running"), run) for run in runs)
+        stack.tallies.add_for_consumer(name, runs[-1].ended_at or now, counts, runs[-1].state)
 
 
-def _counts_of(execution: Execution, sla_seconds: float | None) -> Counter[str]:
+def _as_delivery(name: str, consumer: N8nConsumer, execution: Execution, ended_at: float) -> Delivery:
+    """So that a run counts just as a delivery does."""
     seconds = execution.seconds or 0
-    counts = Counter([_state(execution)])
-    if execution.succeeded:
-        milliseconds = round(seconds * 1000)
-        counts.update({"duration_ms": milliseconds, f"duration.{duration_bucket(milliseconds)}": 1})
-    if sla_seconds:
-        counts["sla_met" if execution.succeeded and seconds <= sla_seconds else "sla_missed"] += 1
-    return counts
-
-
-def _state(execution: Execution) -> str:
-    return "completed" if execution.succeeded else "dead"
+    return Delivery(
+        key=DeliveryKey("", name),
+        name="",
+        correlation_id="",
+        accepted_at=ended_at - seconds,
+        give_up_at=0,
+        kept_until=0,
+        state="completed" if execution.succeeded else "dead",
+        sla_seconds=consumer.sla_seconds,
+        ended_at=ended_at,
+        steps=(Step(at=ended_at, what=execution.status, seconds=seconds),),
+    )
