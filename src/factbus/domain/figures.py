@@ -133,7 +133,8 @@ def _recent(counts: Counter[str]) -> Recent:
         dead=counts["dead"],
         redeemed=counts["redeemed"],
         met=counts["sla_met"],
-        late=counts["sla_missed"] - counts["sla_died"],  # a death has its own alert
+        # A death misses its SLA too, but has an alert of its own.
+        late=min(counts["sla_missed"] - counts["sla_died"], counts["completed"] - counts["sla_met"]),
         unconfirmed=counts["unconfirmed"],
     )
     return Recent(*(n - counts[f"alert.{field}"] for field, n in every._asdict().items()))

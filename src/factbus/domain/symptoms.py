@@ -84,6 +84,9 @@ def _failure_rate(vitals: Vitals) -> Symptom:
     recent, tolerance = vitals.recent, vitals.tolerance
     failed = max(0, recent.dead - recent.redeemed)
     worked = recent.completed + recent.unconfirmed
+    if not (vitals.consumer.takes_deliveries or failed or worked) and vitals.last.status == "dead":
+        # Such a run leaves no dead letter, and may be learnt of long after the window has passed it.
+        return Symptom(tolerance.min_failures == 1, False, "its last run failed", 1, tolerance.failure_rate)
     rate = share(failed, worked)
     return Symptom(
         raises=failed >= tolerance.min_failures and (rate or 0) > tolerance.failure_rate,

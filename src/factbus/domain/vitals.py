@@ -47,7 +47,7 @@ class Backlog(Record, frozen=True):
     overdue_alerts: int = 0
     """Those of the overdue that carry an alert."""
     waiting_since: float | None = None
-    """When the longest waiting delivery became due."""
+    """Of those that are neither being tried nor acknowledged."""
 
 
 class Activity(Record, frozen=True):

@@ -1,47 +1,54 @@
 """Counts open deliveries from the due index. A queue lacks those that a pause or a circuit holds."""
 
-from collections.abc import Sequence
 from itertools import islice
 
 from botocore.exceptions import ClientError
+from msgspec.structs import replace
 
 from factbus.aws.clients import error_code
-from factbus.aws.deliveries import Due
 from factbus.aws.stack import Stack
 from factbus.domain.alert_types import ALERT_EVENTS
 from factbus.domain.config import Config
+from factbus.domain.delivery import Delivery
 from factbus.domain.vitals import Backlog, Count
 
 MOST_COUNTED = 1000
 MOST_EXAMINED = 100
+_EXAMINED_WITHOUT_SLA = 25
 _PAGE = 300  # of each of four shards
 
 
-def with_sla(config: Config) -> set[str]:
-    routed = {name for route in config.routes if route.sla_seconds for name in route.to}
-    return routed | {name for name, consumer in config.consumers.items() if consumer.sla_seconds}
-
-
-def read_backlog(stack: Stack, consumer: str, now: float, *, has_sla: bool, earlier: Backlog) -> Backlog:
-    """`earlier` is the last review's. It says what is overdue to a caller who may read the index alone."""
-    due = list(islice(stack.deliveries.waiting(consumer, page=_PAGE), MOST_COUNTED + 1))
+def read_backlog(stack: Stack, config: Config, name: str, now: float, earlier: Backlog) -> Backlog:
+    """Only rows say what is overdue. For a caller who may not read them, the last review's `earlier` does."""
+    due = list(islice(stack.deliveries.waiting(name, page=_PAGE), MOST_COUNTED + 1))
     if not due:
         return Backlog()
     opened = Count(min(len(due), MOST_COUNTED), len(due) > MOST_COUNTED)
+    examined = due[: MOST_EXAMINED if _has_sla(config, name) else _EXAMINED_WITHOUT_SLA]
     try:
-        overdue, alerts = _overdue(stack, due, now) if has_sla else (Count(), 0)
+        rows = [each for each in stack.deliveries.get_many(e.key for e in examined).values() if each.is_open]
     except ClientError as error:
         if error_code(error) != "AccessDeniedException":
             raise
         overdue = earlier.overdue if earlier.overdue.number <= opened.number else opened
         alerts = min(earlier.overdue_alerts, overdue.number)
-    return Backlog(opened, overdue, alerts, due[0].due if due[0].due <= now else None)
+        return replace(earlier, open=opened, overdue=overdue, overdue_alerts=alerts)
+    late = [each for each in rows if each.sla_seconds and now - each.accepted_at > each.sla_seconds]
+    waiting = [each for each in rows if each.state != "acknowledged" and not each.being_tried(now)]
+    max_wait = config.consumers[name].max_wait_seconds
+    return Backlog(
+        open=replace(opened, number=opened.number - len(examined) + len(rows)),  # the index lags
+        overdue=Count(len(late), bool(late) and len(due) > len(examined)),
+        overdue_alerts=sum(each.name in ALERT_EVENTS for each in late),
+        waiting_since=min((_opened_at(each, max_wait, now) for each in waiting), default=None),
+    )
 
 
-def _overdue(stack: Stack, due: Sequence[Due], now: float) -> tuple[Count, int]:
-    rows = stack.deliveries.get_many(each.key for each in due[:MOST_EXAMINED]).values()
-    late = [
-        row for row in rows if row.is_open and row.sla_seconds and now - row.accepted_at > row.sla_seconds
-    ]
-    more = bool(late) and len(due) > MOST_EXAMINED
-    return Count(len(late), more), sum(row.name in ALERT_EVENTS for row in late)
+def _has_sla(config: Config, name: str) -> bool:
+    by_route = (route.sla_seconds for route in config.routes if name in route.to)
+    return bool(config.consumers[name].sla_seconds) or any(by_route)
+
+
+def _opened_at(delivery: Delivery, max_wait: float, now: float) -> float:
+    """A replay or a backfill waits from when it was asked for, and not from its old event's acceptance."""
+    return min(max(delivery.accepted_at, delivery.give_up_at - max_wait - 1), delivery.due or now, now)

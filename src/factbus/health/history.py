@@ -9,7 +9,7 @@ from factbus.aws.stack import Stack
 from factbus.aws.tallies import SYSTEM
 from factbus.domain.figures import HOUR, SLOT_MARK, Hours, Tally, shown_hours
 
-_SETTLING_SECONDS = 60  # a count is written a moment after its time was taken
+_SETTLING_SECONDS = 180  # a count can be written a poll or two after its time
 _AGAIN_SECONDS = 600  # an n8n execution can be counted long after its hour
 
 

@@ -16,7 +16,7 @@ from factbus.domain.gate import Gate
 from factbus.domain.overview import Heartbeat
 from factbus.domain.symptoms import Symptom, dead_letter_symptom, symptoms_of
 from factbus.domain.vitals import Activity, Backlog, Tolerance, Vitals, needs_worker
-from factbus.health.backlogs import MOST_EXAMINED, read_backlog, with_sla
+from factbus.health.backlogs import MOST_EXAMINED, read_backlog
 from factbus.health.history import read_history
 from factbus.health.letter_counts import LetterCounts, count_letters
 from factbus.health.pulse import read_pulse
@@ -61,7 +61,9 @@ def take_readings(stack: Stack, config: Config, review: Review, *, thorough: boo
         counted = [name for name in names if config.consumers[name].takes_deliveries]
         if not thorough:
             counted = _likeliest_changed(counted, config, review, gates.result(), activity)
-        backlogs = _backlogs(stack, config, review, counted, now)
+        backlogs = {name: review.backlogs.get(name, Backlog()) for name in names}
+        fresh = all_of(lambda name: read_backlog(stack, config, name, now, backlogs[name]), counted)
+        backlogs |= zip(counted, fresh, strict=True)
     vitals = [
         Vitals(
             name=name,
@@ -71,8 +73,8 @@ def take_readings(stack: Stack, config: Config, review: Review, *, thorough: boo
             last=activity[name],
             hours=history[name],
             gate=gates.result()[name],
-            backlog=backlogs.get(name, review.backlogs.get(name, Backlog())),
-            backlog_at=now if thorough or name in backlogs else review.at,
+            backlog=backlogs[name],
+            backlog_at=now if thorough or name in counted else review.at,
             dead_letters=letters.result().by_consumer[name],
             worker_seen_at=seen.result().get(name),
         )
@@ -109,15 +111,3 @@ def _likeliest_changed(
             chosen.append(name)
             room -= 1 + review.backlogs.get(name, Backlog()).open.number // MOST_EXAMINED
     return chosen
-
-
-def _backlogs(
-    stack: Stack, config: Config, review: Review, names: list[str], now: float
-) -> dict[str, Backlog]:
-    timed = with_sla(config)
-
-    def read(name: str) -> Backlog:
-        earlier = review.backlogs.get(name, Backlog())
-        return read_backlog(stack, name, now, has_sla=name in timed, earlier=earlier)
-
-    return dict(zip(names, all_of(read, names), strict=True))

@@ -33,6 +33,10 @@ class Alarm(NamedTuple):
     last_heartbeat_at: str | None = None
 
 
+class _Written(msgspec.Struct):
+    since: str
+
+
 def monitoring_folder() -> Path:
     return Path(os.environ.get("FACTBUS_MONITORING") or "~/.claude/monitoring").expanduser()
 
@@ -55,23 +59,31 @@ class Watchdog:
         self._connect = connect
         self._names = Names(stage or stage_from_environment())
         self._silent_after = silent_after
-        self._on_change = on_change
+        self.on_change = on_change
         self._stack: Stack | None = None
-        self._since = 0.0
         self.path = (folder or monitoring_folder()) / f"{self._names.bus}.alert.json"
         self.alarm: Alarm | None = None
         """What the last check found."""
 
+    def prepare(self) -> None:
+        """Raises now, and not in the outage, if the folder cannot take a file."""
+        try:
+            self._scratch().cleanup()
+        except OSError as error:
+            raise FactbusError(
+                f"cannot write to {self.path.parent}: {error.strerror}; "
+                "choose another folder with FACTBUS_MONITORING"
+            ) from None
+
     def check(self) -> Alarm | None:
         """Looks once, and writes or removes the file."""
         before, self.alarm = self.alarm, self._look()
-        if (before and before.problem) != (self.alarm and self.alarm.problem):
-            self._since = self._since if before else time.time()
-            self._on_change(self.alarm)
         if self.alarm:
             self._write(self.alarm)
         else:
             self.path.unlink(missing_ok=True)
+        if (before and before.problem) != (self.alarm and self.alarm.problem):
+            self.on_change(self.alarm)
         return self.alarm
 
     def run(self, stop: threading.Event, every: float = EVERY_SECONDS) -> None:
@@ -84,6 +96,7 @@ class Watchdog:
 
     @contextmanager
     def running(self, every: float = EVERY_SECONDS) -> Iterator[None]:
+        self.prepare()
         stop = threading.Event()
         thread = threading.Thread(target=self.run, args=(stop, every), name="watchdog", daemon=True)
         thread.start()
@@ -106,11 +119,21 @@ class Watchdog:
         return Alarm("heartbeat_missing", f"{message}: run `factbus doctor`", pulse.last_at)
 
     def _write(self, alarm: Alarm) -> None:
-        times = {"since": timestamp_of(self._since), "checked_at": timestamp_of(time.time())}
+        now = timestamp_of(time.time())
+        times = {"since": self._written_since() or now, "checked_at": now}
         text = jsontext.dumps({"v": FORMAT, "stage": self._names.stage, **alarm._asdict(), **times})
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        # Whatever watches the folder never sees half a file.
-        with tempfile.TemporaryDirectory(dir=self.path.parent, prefix=".") as scratch:
+        with self._scratch() as scratch:  # whatever watches the folder never sees half a file
             draft = Path(scratch, "draft")
             draft.write_bytes(msgspec.json.format(text) + b"\n")
             draft.replace(self.path)
+
+    def _written_since(self) -> str | None:
+        """From the file, so that it holds over a restart, and between watchdogs."""
+        try:
+            return msgspec.json.decode(self.path.read_bytes(), type=_Written).since
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+
+    def _scratch(self) -> "tempfile.TemporaryDirectory[str]":
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryDirectory(dir=self.path.parent, prefix=".")
