@@ -36,7 +36,7 @@ def _rights(parts: Parts) -> Statements:
     if producers := sorted({s.source or name for name, s in sources.items() if s.type != "reports"}):
         rights += [
             *access.bus("PutEvents", conditions={"ForAllValues:StringEquals": {"events:source": producers}}),
-            *access.bus("DescribeEventBus"),
+            *access.confirm_bus(),
             *access.objects(["PutObject"], UPLOAD_PREFIX),
             *access.read_manifest(),
         ]
