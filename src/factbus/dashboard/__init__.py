@@ -1,0 +1,1 @@
+"""The dashboard: static pages and the API, served on loopback."""
