@@ -65,10 +65,9 @@ def _ways_out(argument: str) -> int:
 
 
 def _is_code(before: Sequence[str]) -> bool:
-    """Whether the next argument is an interpreter's program: all that follows the interpreter is options."""
+    """Whether the next argument is an interpreter's program, as a file or as text."""
     for at, word in enumerate(before):
         if _INTERPRETER.fullmatch(PurePosixPath(word).name):
             rest = before[at + 1 :]
-            if all(each.startswith("-") for each in rest) or _TAKES_CODE.fullmatch(rest[-1]):
-                return True
+            return all(each.startswith("-") for each in rest) or bool(_TAKES_CODE.fullmatch(rest[-1]))
     return False

@@ -10,6 +10,7 @@ CREATE TABLE IF NOT EXISTS applied (mark TEXT PRIMARY KEY, at REAL NOT NULL) WIT
 CREATE INDEX IF NOT EXISTS by_time ON applied (at);
 CREATE TABLE IF NOT EXISTS forgotten (id INTEGER PRIMARY KEY, until REAL NOT NULL)
 """
+_FORGET = "INSERT INTO forgotten VALUES (1, :at) ON CONFLICT (id) DO UPDATE SET until = max(until, :at)"
 
 
 def mark_of(delivery: Delivery) -> str:
@@ -35,8 +36,5 @@ class Applied:
     def forget(self, before: float) -> None:
         [newest] = self._run("SELECT max(at) FROM applied WHERE at < ?", (before,)).fetchone()
         if newest is not None:
-            self._run(
-                "INSERT INTO forgotten VALUES (1, :at) ON CONFLICT (id) DO UPDATE SET until = max(until, :at)",
-                {"at": newest},
-            )
+            self._run(_FORGET, {"at": newest})
             self._run("DELETE FROM applied WHERE at <= ?", (newest,))

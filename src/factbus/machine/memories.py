@@ -14,7 +14,8 @@ from factbus.machine.disk import database
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS memories (
-    key TEXT PRIMARY KEY, record TEXT NOT NULL, occurred REAL NOT NULL, accepted REAL NOT NULL, tie TEXT NOT NULL
+    key TEXT PRIMARY KEY, record TEXT NOT NULL,
+    occurred REAL NOT NULL, accepted REAL NOT NULL, tie TEXT NOT NULL
 )"""
 _STORE = """
 INSERT INTO memories VALUES (:key, :record, :occurred, :accepted, :tie)

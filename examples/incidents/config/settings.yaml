@@ -1,0 +1,3 @@
+incidents:
+  debounce: 2s
+  max_wait: 10s
