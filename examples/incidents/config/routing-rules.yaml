@@ -1,4 +1,12 @@
 routes:
+  # No consumer wants these, but the route brings them in ahead of other traffic.
+  - name: observations
+    match:
+      events: [incident.observed]
+    to: []
+    stop: true
+    priority: high
+
   - name: investigations
     match:
       events: [incident.investigation_requested]
