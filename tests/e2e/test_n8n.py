@@ -17,11 +17,21 @@ pytestmark = [pytest.mark.n8n, pytest.mark.slow, pytest.mark.timeout(1200)]
 
 
 @pytest.fixture(scope="module")
-def estate(tmp_path_factory, receiver, request):
-    with n8n_server(tmp_path_factory.mktemp("n8n")) as n8n:
-        yield Estate(
-            n8n, tmp_path_factory.mktemp("imported"), receiver, request.getfixturevalue("deploy_stack")
-        )
+def n8n(tmp_path_factory):
+    with n8n_server(tmp_path_factory.mktemp("n8n")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def estate(n8n, tmp_path_factory, receiver, deploy_stack):
+    return Estate(n8n, tmp_path_factory.mktemp("imported"), receiver, deploy_stack)
+
+
+def test_the_demo_runs_on_this_n8n_and_leaves_nothing_there(n8n):
+    before = n8n.workflow_ids()
+    told = n8n.run_factbus("demo", "--n8n", n8n.url)
+    assert "All went as told" in told and "failed at the node" in told
+    assert n8n.workflow_ids() == before
 
 
 def test_32_imported_workflows_each_receive_their_events(estate):
@@ -120,6 +130,8 @@ def test_doctor_finds_what_is_wrong_and_triggers_nothing(estate):
 
 
 def test_a_scheduled_workflow_gets_its_health_from_its_executions(estate):
+    estate.stack.write_config(consumers=estate.consumers)
+    estate.stack.cli("apply")
     ticking = estate.ids["ticking"]
     estate.n8n.api("POST", f"workflows/{ticking}/activate", {})
     wait_until(lambda: len(estate.n8n.executions(ticking)) >= 2, "two runs", PATIENCE)
@@ -218,11 +230,3 @@ def test_500_events_outlast_three_restarts_one_by_sigkill(estate, sent_through_r
     assert succeeded.keys() == {each["id"] for each in sent}
     assert estate.n8n.executions(estate.ids[name], status="crashed"), "the kill interrupted nothing"
     assert max(succeeded.values()) == 1
-
-
-def test_the_demo_runs_on_this_n8n_and_leaves_nothing_there(estate):
-    before = estate.workflow_ids()
-    done = estate.run_factbus("demo", "--n8n", estate.n8n.url)
-    assert "All went as told" in done.stdout
-    assert "failed at the node" in done.stdout
-    assert estate.workflow_ids() == before

@@ -1,7 +1,6 @@
 """Fills a real n8n with workflows, imports them as a user would, and deploys a stack in front of them."""
 
 import json
-import os
 import subprocess
 import sys
 from collections import Counter
@@ -72,8 +71,10 @@ class Estate:
             "ingress": {"n8n": {"type": "factbus", "secret": "n8n-ingress", "events": ["external.*"]}},
         }
         write_config(folder, receiver.url, routes=[], consumers={}, settings=settings)
-        self.imported = json.loads(self.run_factbus("n8n", "import", "--config", folder, "--json").stdout)
-        self.stack = deploy(base=folder, consumers=self._registry(receiver), **self._routing())
+        self.imported = json.loads(n8n.run_factbus("n8n", "import", "--config", folder, "--json"))
+        self.consumers = self._registry(receiver)
+        called = {name: each for name, each in self.consumers.items() if name != "ticking"}
+        self.stack = deploy(base=folder, consumers=called, **self._routing())
         self._aws = Stack(self.stack.clients, self.stack.manifest)
         secrets = {
             "api-key": n8n.api_key,
@@ -84,14 +85,6 @@ class Estate:
         for name, value in secrets.items():
             self._aws.secrets.put(f"n8n-{name}", value, overwrite=True)
         self._point_publisher_at(ingress_url(self.stack.clients, self.stack.names) + "n8n")
-
-    def run_factbus(self, *arguments):
-        """With no stack, and n8n's key in the environment."""
-        command = [sys.executable, "-m", "factbus", *map(str, arguments)]
-        env = os.environ | {"N8N_API_KEY": self.n8n.api_key}
-        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=PATIENCE)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done
 
     @contextmanager
     def worker(self):
@@ -123,9 +116,6 @@ class Estate:
 
     def listed(self, name):
         return next(each for each in self.stack.cli_json("n8n", "list") if each["name"] == name)
-
-    def workflow_ids(self):
-        return {each["id"] for each in self.n8n.api("GET", "workflows", limit=250)["data"]}
 
     def _all_ended(self, details, name):
         keys, ended = [DeliveryKey(fact_key(each["source"], each["id"]), name) for each in details], {}

@@ -3,6 +3,7 @@
 import os
 import socket
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 from signal import SIGKILL
@@ -97,6 +98,17 @@ class N8nServer:
             page = self.api("GET", "executions", **query, cursor=page["nextCursor"])
             found += page["data"]
         return found
+
+    def workflow_ids(self):
+        return {each["id"] for each in self.api("GET", "workflows", limit=250)["data"]}
+
+    def run_factbus(self, *arguments):
+        """With no stack, and this n8n's key in the environment. Returns what it printed."""
+        command = [sys.executable, "-m", "factbus", *map(str, arguments)]
+        env = os.environ | {"N8N_API_KEY": self.api_key}
+        done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
     def make_api_key(self):
         def rest(method, path, **options):
