@@ -33,6 +33,7 @@ def test_the_matcher_agrees_with_aws(file):
         (None, [None], ["", 0]),
         (2**63 - 1, [2**63 - 1], [2**63 - 2]),
         ({"prefix": {"equals-ignore-case": "ÉA"}}, ["éab"], ["ea", 1]),
+        ({"exactly": "1"}, ["1"], [1, "11"]),
         ({"suffix": ".py"}, ["a.py"], ["a.PY"]),
         ({"equals-ignore-case": "Ab"}, ["aB"], ["abc"]),
         ({"wildcard": r"a\**\\"}, ["a*\\", "a*\n\\"], ["ab\\"]),
@@ -84,6 +85,9 @@ def test_or_is_one_more_condition_beside_its_siblings():
         ({"a": [{"numeric": ["> <", 5]}]}, "comparison"),
         ({"a": [{"anything-but": [1, "1"]}]}, "not both"),
         ({"a": [{"exists": "true"}]}, "true or false"),
+        ({"a": [{"cidr": "10.0.0.1/32"}]}, "list 10.0.0.1 as a value"),
+        ({"a": [{"cidr": "::1/128"}]}, "single address"),
+        ({"$or": [{"a": [1]}, {"b": {"prefix": ["x"]}}]}, "no field may be named prefix"),
     ],
 )
 def test_what_aws_refuses_is_refused_with_a_reason(pattern, reason):

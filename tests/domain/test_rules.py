@@ -92,6 +92,13 @@ def test_a_rule_has_its_routes_name_and_keeps_out_what_the_filter_does():
         assert not Pattern(rule.pattern).matches(on_the_bus(event)[0])
 
 
+@pytest.mark.parametrize("field", ["prefix", "network.cidr", "regex"])
+def test_a_field_that_aws_reserves_inside_or_is_left_to_ingest(field):
+    config = config_of(route("odd", "agent.fail", payload={field: "x"}))
+    assert [rule.pattern for rule in compile_rules(config)] == [{"detail-type": ["agent.fail"]}]
+    assert Router(config).decide(event_of(payload={field: "x"})).routes == ("odd",)
+
+
 def test_a_type_that_is_already_brought_in_is_left_out_of_later_rules():
     config = config_of(route("one", "agent.fail"), route("rest", "agent.*"), route("none", "agent.*"))
     rules = {rule.name: rule.pattern["detail-type"] for rule in compile_rules(config)}

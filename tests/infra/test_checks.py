@@ -98,8 +98,8 @@ def test_the_largest_config_fits_the_quotas_with_a_function_and_a_policy_for_eac
     assert max(map(len, templates.functions)) <= 64
     assert len(templates.functions) > limits.CONSUMERS
     assert len(rules) <= 100
-    assert max(size(rule["EventPattern"]) for rule in rules) <= 2048
-    assert sum("wildcard" in json.dumps(rule["EventPattern"]) for rule in rules) <= 30
+    assert max(len(rule["EventPattern"]) for rule in rules) <= 2048
+    assert sum("wildcard" in rule["EventPattern"] for rule in rules) <= 30
     for kind, most in (("IAM::Policy", 10_240), ("IAM::ManagedPolicy", 6_144), ("SQS::QueuePolicy", 8_192)):
         for policy in templates.of(f"AWS::{kind}").values():
             # A reference grows into an ARN of at most 200 characters.

@@ -29,6 +29,20 @@ def test_each_rule_aims_at_its_prioritys_intake_and_has_a_dlq(templates, config)
         )
 
 
+def test_a_pattern_reaches_eventbridge_whole_though_cloudformation_refuses_null(templates, config):
+    rules = templates.named("AWS::Events::Rule", "Name")
+    for rule in compile_rules(config):
+        assert json.loads(rules[rule.name]["EventPattern"]) == rule.pattern
+    assert '{"Ref": [null, "caf\\u00e9"]}' in rules["odd"]["EventPattern"]
+
+
+def test_the_manifest_appears_only_once_the_bus_keeps_events_and_the_config_is_live(templates):
+    rules = {id for id, rule in templates.of("AWS::Events::Rule").items() if "EventPattern" in rule}
+    needed = {*rules, templates.find("FactbusQueuePoliciesFedByBus"), *templates.of("Custom::FactbusConfig")}
+    assert len(rules) > 1
+    assert needed <= set(templates.resources[templates.find("FactbusStorageManifest")]["DependsOn"])
+
+
 def test_only_the_catch_all_is_delayed(templates):
     delays = {name: each["DelaySeconds"] for name, each in templates.queues.items() if "DelaySeconds" in each}
     assert delays == {"factbus-dev_intake_catch-all": 2}

@@ -13,6 +13,7 @@ from factbus.domain import limits
 from factbus.domain.config import Config
 from factbus.domain.decision import Priority
 from factbus.domain.event import SYSTEM_CATEGORY
+from factbus.domain.patterns import Pattern, PatternError
 from factbus.domain.rule_filter import bus_filter
 
 CATCH_ALL = "factbus-catch-all"
@@ -46,7 +47,7 @@ def _plans(config: Config) -> Iterator[list[Rule]]:
     for route in sorted(config.ordered_routes(), key=lambda route: route.priority != "high"):
         names = [name for name in types if name not in brought_in and route.match.covers(name)]
         extra = bus_filter(route.match) if names else {}
-        if _size(extra) > _FILTER_CHARACTERS:
+        if extra and not _bus_takes(extra):
             extra = {}
         if not extra:
             brought_in.update(names)
@@ -62,6 +63,15 @@ def _plans(config: Config) -> Iterator[list[Rule]]:
     yield by_category + _merged("normal", _prefixes(normal - high))
     yield by_category + _merged("normal", [{"exists": True}])
     yield _merged("high", [{"exists": True}])
+
+
+def _bus_takes(extra: dict[str, Any]) -> bool:
+    """A valid filter can make an invalid rule, as the rule puts it inside an `$or`."""
+    try:
+        Pattern(extra)
+    except PatternError:
+        return False
+    return _size(extra) <= _FILTER_CHARACTERS
 
 
 def _travels_by_bus(name: str) -> bool:

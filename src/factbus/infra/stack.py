@@ -58,13 +58,16 @@ class Factbus(Construct):
         Ingest(self, "Ingest", parts, intake_concurrency)
         Relay(self, "Relay", parts)
         Upkeep(self, "Upkeep", parts)
-        Setup(self, "Setup", parts)
+        setup = Setup(self, "Setup", parts)
         rules = Rules(self, "Rules", parts)
         policies = Policies(self, "Policies", parts)
         self.producer_policy, self.operator_policy = policies.producer, policies.operator
         for name, feature in features():
             feature(self, name, parts)
-        rules.node.add_dependency(QueuePolicies(self, "QueuePolicies", parts, operators).bus_access)
+        bus_access = QueuePolicies(self, "QueuePolicies", parts, operators).bus_access
+        rules.node.add_dependency(bus_access)
+        # The manifest means "ready" to the spool and the CLI: a bus without its rules drops events.
+        parts.storage.manifest_parameter.node.add_dependency(rules, bus_access, setup)
 
     def grant_publish(self, grantee: iam.IGrantable, *, source: str) -> None:
         """Lets `grantee` publish events, large ones too, as this source and no other."""

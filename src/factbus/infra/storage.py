@@ -32,7 +32,7 @@ class Storage(Construct):
             bucket=self.bucket.bucket_name,
         )
         self.manifest_json = stack.to_json_string(asdict(manifest))
-        ssm.StringParameter(
+        self.manifest_parameter = ssm.StringParameter(
             self,
             "Manifest",
             parameter_name=names.manifest_parameter,

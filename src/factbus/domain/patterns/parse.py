@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from factbus.domain.patterns.values import Test, literal, operator_test
+from factbus.domain.patterns.values import RESERVED_WORDS, Test, literal, operator_test
 from factbus.errors import FactbusError
 
 OR_COMBINATIONS = 1000
@@ -58,6 +58,8 @@ def _object(pattern: Any, field: FieldPath, place: Place) -> list[Alternative]:
     found: list[Alternative] = [{}]
     for key, item in pattern.items():
         here, inner = (*place, key), (*field, *key.split("."))
+        if key in RESERVED_WORDS and "$or" in place:
+            raise PatternError(here, f"inside $or, no field may be named {key}; use a route for each branch")
         if key == "$or":
             if not isinstance(item, list) or len(item) < 2:
                 raise PatternError(here, "takes a list of at least two patterns")

@@ -52,6 +52,11 @@ def _affix(name: str, has: Callable[[str, str], bool]) -> Callable[[Any], Test]:
     return build
 
 
+def _exactly(argument: Any) -> Test:
+    text = _text("exactly", argument)
+    return lambda value: bool(value == text)
+
+
 def _equals_ignore_case(argument: Any) -> Test:
     lower = _text("equals-ignore-case", argument).lower()
     return lambda value: isinstance(value, str) and value.lower() == lower
@@ -105,6 +110,8 @@ def _cidr(argument: Any) -> Test:
         network = ipaddress.ip_network(argument, strict=False)
     except ValueError:
         raise refusal from None
+    if network.num_addresses == 1:
+        raise ValueError(f"cidr cannot take a single address; list {network.network_address} as a value")
 
     def test(value: Any) -> bool:
         try:
@@ -145,6 +152,7 @@ def _one_or_more(argument: Any) -> list[Any]:
 
 
 _OPERATORS: dict[str, Callable[[Any], Test]] = {
+    "exactly": _exactly,
     "prefix": _affix("prefix", str.startswith),
     "suffix": _affix("suffix", str.endswith),
     "equals-ignore-case": _equals_ignore_case,
@@ -154,3 +162,9 @@ _OPERATORS: dict[str, Callable[[Any], Test]] = {
     "exists": _exists,
     "anything-but": _anything_but,
 }
+RESERVED_WORDS = frozenset(
+    {*_OPERATORS, *_COMPARISONS, "regex", "not-wildcard", "not-equals-ignore-case"}
+    | {"date-after", "date-on-or-after", "date-before", "date-on-or-before", "in-date-range"}
+    | {"ip-address-in-range", "ip-address-not-in-range"}
+)
+"""The operators, and the names that EventBridge keeps for later ones."""
