@@ -12,6 +12,7 @@ SCHEDULES = {
     "standup": {"cron": "0 9 * * 1-5", "timezone": "America/New_York"},
     "backup": {"cron": "30 2 1 * sun", "timezone": "Europe/Berlin"},
     "poll": {"rate": "2h"},
+    "po-ll": {"rate": "1d"},
 }
 
 
@@ -40,6 +41,7 @@ def test_each_schedule_becomes_aws_schedules_in_its_time_zone(scheduled):
         "backup.weekdays": ("cron(30 2 ? * SUN *)", "Europe/Berlin"),
         "backup.clock-change": ("cron(0 1 25-31 3 ? *)", "UTC"),
         "poll": ("rate(120 minutes)", "UTC"),
+        "po-ll": ("rate(1440 minutes)", "UTC"),
     }
 
 

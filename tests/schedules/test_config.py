@@ -4,8 +4,9 @@ from datetime import datetime
 import pytest
 
 from factbus.cli.commands.schedules import command
-from factbus.config import load_config
+from factbus.config import check_folder, load_config
 from factbus.domain.config import Config
+from tests.support.deployed import write_config
 from tests.support.starter_settings import errors_in, with_settings
 
 
@@ -51,3 +52,12 @@ def test_the_command_shows_the_next_firings_in_the_schedules_own_zone(tmp_path, 
     command(count=2, config=with_settings(tmp_path, text), as_json=True)
     [job] = json.loads(capsys.readouterr().out)
     assert [f"{datetime.fromisoformat(at):%a %H:%M%z}" for at in job["next"]] == ["Mon 09:15+0530"] * 2
+
+
+@pytest.mark.parametrize("schema", [{"type": "objekt"}, {"$ref": "other.json"}])
+def test_a_broken_schema_is_reported_once_and_not_against_the_schedule(tmp_path, schema):
+    taxonomy = {"schedule": {"types": {"cron_trigger": {"schemas": {1: schema}}}}}
+    settings = {"schedules": {"job": {"rate": "1h"}}}
+    folder = write_config(tmp_path, "", taxonomy=taxonomy, routes=[], consumers={}, settings=settings)
+    [error] = check_folder(folder, {}).errors
+    assert "is not a usable JSON Schema" in error.message

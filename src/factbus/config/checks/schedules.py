@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from functools import cache
 from zoneinfo import available_timezones
 
+import jsonschema_rs
+
 from factbus.config.problems import Place, Problem
 from factbus.domain import jsontext
 from factbus.domain.config import Config
@@ -63,7 +65,7 @@ def _event(path: Place, name: str, schedule: Schedule, config: Config) -> Iterat
         Schemas(config).validate(event)
     except InvalidEventError as error:
         yield Problem(path, f"its event would be rejected: {error}", rests_on="categories")
-    except ValueError:
+    except (ValueError, jsonschema_rs.ReferencingError):
         pass  # the schema itself is broken, which its own check reports
 
 

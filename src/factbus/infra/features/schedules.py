@@ -37,9 +37,11 @@ class Schedules(Construct):
             inline_policies={"Send": iam.PolicyDocument(statements=access.send(_QUEUE, "transport_dlq"))},
         )
         triggers = [emulator_trigger(schedules)] if parts.target.emulated else aws_triggers(schedules)
+        # One level down, where CDK adds a hash to each id: a-b and ab would otherwise share one.
+        home = Construct(parts.nested("Firings"), "Schedule")
         for trigger in triggers:
             scheduler.CfnSchedule(
-                parts.nested("Firings"),
+                home,
                 trigger.name,
                 description=f"{parts.names.bus}: {trigger.name}",
                 schedule_expression=trigger.expression,
