@@ -1,6 +1,7 @@
 """A real n8n behind a deployed stack, whose registry `factbus n8n import` wrote."""
 
 import json
+import time
 from collections import Counter
 from signal import SIGKILL, SIGTERM
 
@@ -90,6 +91,15 @@ def test_a_workflow_that_acknowledges_and_then_fails_ends_in_the_dlq(estate):
     )
 
 
+def test_a_report_by_delivery_key_completes_an_acknowledged_delivery(estate):
+    detail = estate.send("reporting")
+    wait_until(
+        lambda: getattr(estate.delivery(detail, "reporting"), "delivered_at", None), "the call", PATIENCE
+    )
+    key = estate.delivery(detail, "reporting").key
+    assert estate.stack.cli_json("report", key, "completed", "--result", "[1]")["state"] == "completed"
+
+
 def test_a_result_travels_on_as_an_outcome_without_the_token(estate, receiver):
     detail = estate.send("echoing", {"kept": 1, "secret": "hidden"})
     [call] = receiver.wait_for("/outcomes", timeout=PATIENCE, correlation_id=detail["correlation_id"])
@@ -152,10 +162,10 @@ def test_a_scheduled_workflow_gets_its_health_from_its_executions(estate):
     assert (listed["trigger"], listed["failure_rate"]) == ("schedule", 1)
 
 
-def test_a_workflow_migrates_by_shadow_parity_and_one_apply(estate):
-    def parity():
+def test_a_workflow_migrates_by_shadow_parity_and_one_apply(estate, tmp_path):
+    def parity(*options):
         done = estate.stack.cli(
-            "parity", "migrating", "--match", "run", "--tolerance", "5m", "--json", check=False
+            "parity", "migrating", "--match", "run", "--tolerance", "5m", "--json", *options, check=False
         )
         return done.returncode, json.loads(done.stdout)
 
@@ -179,6 +189,8 @@ def test_a_workflow_migrates_by_shadow_parity_and_one_apply(estate):
     )
     shadow(2)
     assert parity()[0] == 0
+    (log := tmp_path / "direct.jsonl").write_text(json.dumps({"timestamp": time.time(), "run": 1}))
+    assert [each["only_in"] for each in parity("--log", log)[1]["differences"]] == ["shadow"]
     assert len(estate.n8n.executions(estate.ids["migrating"])) == 2
 
     registry = estate.stack.config_folder / "workflow-registry.yaml"

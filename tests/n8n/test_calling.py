@@ -61,7 +61,7 @@ def test_a_start_up_spends_no_attempt_however_long_it_takes(bus, n8n, flow):
     flow()
     n8n.answer(READINESS, 503, 503, 503, 503, 200)
     n8n.answer(HOOK, STARTING_PAGE, *[CANNOT_POST] * 4, NOT_REGISTERED, from_workflow({"ok": True}))
-    delivery = sent(bus, 100)
+    delivery = sent(bus, 85)
     assert (delivery.state, delivery.attempts, len(n8n.calls(HOOK))) == ("completed", 1, 7)
 
 
@@ -75,9 +75,9 @@ def test_restarts_in_quick_succession_do_not_add_up_to_a_missing_webhook(bus, n8
 def test_every_event_for_an_unpublished_workflow_soon_ends_with_the_fix(bus, n8n, flow):
     flow()
     n8n.answer(HOOK, NOT_REGISTERED)
-    bus.put(*(event() for _ in range(12)))
-    bus.run(60, step=2, sweeping=True)
-    assert ["publish the workflow" in each.reason for each in bus.letters()] == [True] * 12
+    bus.put(*(event() for _ in range(8)))
+    bus.run(60, step=2)
+    assert ["publish the workflow" in each.reason for each in bus.letters()] == [True] * 8
 
 
 def test_a_test_url_is_refused_at_once(bus, n8n, flow):

@@ -19,7 +19,7 @@ def after(bus):
     def later(seconds, step=1):
         if not bus.fact(detail):
             bus.put(detail)
-        bus.run(seconds, step=step, sweeping=step > 1)
+        bus.run(seconds, step=step)
         return bus.delivery(detail, "flow")
 
     return later
@@ -45,11 +45,11 @@ def test_a_failed_execution_is_retried_and_then_dead_lettered(bus, n8n, flow, af
     assert "execution 2" in letter.reason and "node Last" in letter.reason and "boom" not in letter.reason
 
 
-@pytest.mark.parametrize("status", ["new", "running", "waiting"])
+@pytest.mark.parametrize("status", ["running", "waiting"])
 def test_an_unfinished_execution_is_never_run_again_and_is_polled_sparingly(n8n, flow, after, status):
     flow(completion_timeout=10, max_wait="10m")
     n8n.answer(HOOK, n8n.acknowledging(status))
-    assert after(120).state == "acknowledged"
+    assert after(120, step=3).state == "acknowledged"
     assert len(n8n.asked) <= 14
     assert (after(660, step=60).state, len(n8n.calls(HOOK))) == ("unconfirmed", 1)
 

@@ -48,6 +48,7 @@ CASES = {
 }
 _OTHERS = {
     "fails-later": [acknowledging("fails-later"), failing()],
+    "reporting": [webhook("reporting", "onReceived")],
     "echoing": [acknowledging("echoing")],
     "ticking": [
         node("scheduleTrigger", 1.2, rule={"interval": [{"field": "seconds", "secondsInterval": 1}]}),
@@ -99,6 +100,9 @@ class Estate:
         self.stack.put(detail)
         return detail
 
+    def delivery(self, detail, name):
+        return self._aws.deliveries.get(_key(detail, name))
+
     def ended(self, detail, name):
         return self._all_ended([detail], name)[0]
 
@@ -118,7 +122,7 @@ class Estate:
         return next(each for each in self.stack.cli_json("n8n", "list") if each["name"] == name)
 
     def _all_ended(self, details, name):
-        keys, ended = [DeliveryKey(fact_key(each["source"], each["id"]), name) for each in details], {}
+        keys, ended = [_key(each, name) for each in details], {}
 
         def look():
             found = self._aws.deliveries.get_many([key for key in keys if key not in ended][:100])
@@ -161,6 +165,7 @@ class Estate:
             "test-url": {"url": f"{self.n8n.url}/webhook-test/test-url"},
             "wrong-key": {"signing_secret": "signing-key"},
             "echoing": {"auth": _AUTH, "privileged": True},
+            "reporting": {"reports_back": True},
             "migrating": {"mode": "shadow"},
             "burst": {"url": f"{receiver.url}/webhook/burst", "workflow_id": None, "max_in_flight": 6},
             "by-worker": {"via": "worker"},
@@ -191,3 +196,7 @@ class Estate:
             "external": {"types": {"notification": any_object}},
         }
         return {"routes": routes, "taxonomy": taxonomy}
+
+
+def _key(detail, name):
+    return DeliveryKey(fact_key(detail["source"], detail["id"]), name)

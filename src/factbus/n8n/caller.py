@@ -39,7 +39,7 @@ class N8nCaller:
         self._confirming = Confirming(stack, consumer, self._post)
         self._live = consumer.mode == "live"
         self._lock = threading.Lock()
-        self._early, self._early_known_at = False, 0.0
+        self._early, self._read_again_at = False, 0.0
 
     def call(self, delivery: Delivery, body: bytes) -> Answer:
         try:
@@ -102,19 +102,21 @@ class N8nCaller:
         if consumer.responds_early or not consumer.api_key_secret:
             return consumer.responds_early
         with self._lock:
-            if self._stack.now() - self._early_known_at > _DEFINITION_SECONDS:
-                self._early_known_at = self._stack.now()
+            if self._stack.now() >= self._read_again_at:
                 try:
-                    api = self._api()
-                    named = consumer.workflow_id and api.workflow(consumer.workflow_id)
-                    workflow = named or workflow_of(consumer, api.workflows())
-                    webhook = workflow.webhook_at(consumer.webhook_path) if workflow else None
-                    self._early = bool(webhook and webhook.responds_early)
+                    self._early, good_for = self._read_definition(), _DEFINITION_SECONDS
                 except (BotoCoreError, ClientError, FactbusError) as error:
-                    _log.warning(
-                        "the workflow was not read", extra={"consumer": self._name, "reason": str(error)}
-                    )
+                    extra, good_for = {"consumer": self._name, "reason": str(error)}, _GLANCE_SECONDS
+                    _log.warning("the workflow was not read", extra=extra)
+                self._read_again_at = self._stack.now() + good_for
             return self._early
+
+    def _read_definition(self) -> bool:
+        api, consumer = self._api(), self._consumer
+        named = api.workflow(consumer.workflow_id) if consumer.workflow_id else None
+        workflow = named or workflow_of(consumer, api.workflows())
+        webhook = workflow.webhook_at(consumer.webhook_path) if workflow else None
+        return bool(webhook and webhook.responds_early)
 
     def _api(self) -> N8nApi:
         return N8nApi.of(self._stack, self._consumer, self._post.http, _GLANCE_SECONDS)

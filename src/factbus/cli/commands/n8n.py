@@ -10,7 +10,7 @@ from factbus.cli.options import AsJson, ConfigFolder, Stage
 from factbus.cli.output import plain, print_json, print_table
 from factbus.config import find_folder, load_config
 from factbus.errors import FactbusError
-from factbus.n8n.access import operator_api
+from factbus.n8n.access import operator_api, operator_key
 from factbus.n8n.importing import Import, Imported, read_draft
 from factbus.n8n.listing import list_workflows
 from factbus.n8n.templates import write_templates
@@ -39,7 +39,7 @@ def import_(
     if not base_url:
         raise FactbusError("pass --url, or set `base_url` under `n8n:` in settings.yaml")
     secret = shared.api_key_secret if shared.base_url in (None, base_url) else None
-    workflows = operator_api(base_url, secret, lambda: Stack.connect(stage)).workflows(tag)
+    workflows = operator_api(base_url, operator_key(secret, lambda: Stack.connect(stage))).workflows(tag)
     results = Import(folder, draft, base_url, shadow=shadow).run(workflows, save=not dry_run, whole=not tag)
     if as_json:
         print_json([each._asdict() | {"needs": [n._asdict() for n in each.needs]} for each in results])

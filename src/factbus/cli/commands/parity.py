@@ -14,7 +14,7 @@ from factbus.domain.config.n8n import N8nConsumer
 from factbus.domain.moments import moment_of
 from factbus.domain.parity import Parity, compare
 from factbus.errors import FactbusError
-from factbus.n8n.access import operator_api
+from factbus.n8n.access import operator_api, operator_key
 from factbus.n8n.parity import direct_executions, direct_log, fields_of, shadow_arrivals
 from factbus.operations.consumers import live_with
 
@@ -54,7 +54,7 @@ def command(
     if log:
         direct = direct_log(log, time_field, fields)
     else:
-        api = operator_api(entry.instance_url, entry.api_key_secret, lambda: stack)
+        api = operator_api(entry.instance_url, operator_key(entry.api_key_secret, lambda: stack))
         direct = direct_executions(api, entry, fields, wide)
     found = compare([*direct, *shadow_arrivals(stack, consumer, fields, wide)], list(fields), tolerance, span)
     if as_json:
