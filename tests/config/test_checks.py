@@ -24,6 +24,8 @@ SECOND = "\n  - {name: second, match: {events: agent.fail}, to: pager}"
         (TO, TO + SECOND.replace("second", "failures"), f"{ROUTES}:6", "also named failures"),
         (EVENTS, f"{EVENTS}\n      payload:\n        n: [{{prefix: 1}}]", f"{ROUTES}:6", "takes one string"),
         (EVENTS, f"{EVENTS}\n      payload:\n        level:", f"{ROUTES}:6", "must be a list"),
+        (EVENTS, f"{EVENTS}\n      payload: {{n: {{prefix: a}}}}", f"{ROUTES}:5", "n: [{prefix: ...}]"),
+        (EVENTS, f"{EVENTS}\n      payload: {{a: {{n: {{numeric: ['>', 1]}}}}}}", f"{ROUTES}:5", "in a list"),
         (URL, "url: ${PAGER}/page", f"{REGISTRY}:4", "PAGER is not set"),
         (URL, "url: localhost:5678/page", f"{REGISTRY}:4", "not an HTTP URL"),
         (URL, "url: http://me:pw@127.0.0.1/", f"{REGISTRY}:4", "holds credentials"),
@@ -65,6 +67,9 @@ def test_every_error_is_reported_at_once(folder):
         (EVENTS, f"{EVENTS}\n      version: 2", "can never match: version is always one of: 1"),
         (EVENTS, f"{EVENTS}\n      payload: {{level: High}}", "always one of: low, high"),
         (EVENTS, f"{EVENTS}\n      payload: {{stack_trace: 5}}", "always a string"),
+        (EVENTS, f"{EVENTS}\n      payload: {{levl: high}}", "did you mean level?"),
+        (EVENTS, f"{EVENTS}\n      payload: {{$or: [{{a: 1}}, {{levl: high}}]}}", "did you mean level?"),
+        (EVENTS, f"{EVENTS}\n      payload: {{detail: {{level: high}}}}", "starts inside the payload"),
         (TO, f"{TO}\n    scrub: stacktrace", "did you mean stack_trace?"),
         (URL, f"{URL}\n  idle: {{type: webhook, url: 'http://127.0.0.1/'}}", "idle: no route leads to it"),
         ("type: object", "requried: [level]", "did you mean required?"),
@@ -74,6 +79,19 @@ def test_what_is_legal_but_cannot_be_meant_is_a_warning(folder, old, new, words)
     [warning] = folder.edit(old, new).said("warnings")
     assert words in warning
     assert folder.report().config
+
+
+def test_a_field_that_is_named_like_an_operator_is_written_with_a_dot(folder):
+    folder.edit(EVENTS, f"{EVENTS}\n      payload: {{network.cidr: a, prefix: b}}")
+    assert folder.said() == folder.said("warnings") == []
+
+
+@pytest.mark.parametrize("settings", ["n8n:\n  base_url: ${N8N_URL}\n", "n8n:\n\tbase_url: http://a\n"])
+def test_a_fault_in_the_base_url_is_not_repeated_for_its_consumers(folder, settings):
+    folder.edit(URL, "path: page").edit("type: webhook", "type: n8n")
+    (folder.path / "settings.yaml").write_text(settings)
+    [error] = folder.said()
+    assert error.startswith("settings.yaml:2: ")
 
 
 def test_a_wide_glob_may_lead_to_an_uncleared_consumer(folder):

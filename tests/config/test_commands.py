@@ -71,6 +71,10 @@ def test_check_fails_on_an_error(folder):
     assert "routing-rules.yaml:5" in result.stderr
 
 
+def test_a_project_stands_for_its_config_folder(project):
+    assert json.loads(factbus("check", "--config", project, "--json").stdout)["folder"] == f"{project}/config"
+
+
 def test_init_never_overwrites(tmp_path):
     (tmp_path / "cdk.json").write_text("mine")
     assert "Left alone 1" in factbus("init", tmp_path).stdout

@@ -105,7 +105,7 @@ def test_the_folder_is_the_first_of_option_variable_project_and_home(tmp_path, m
         assert find_folder().resolve() == place
     monkeypatch.setenv("FACTBUS_CONFIG", str(tmp_path / ".claude"))
     assert find_folder() == tmp_path / ".claude"
-    assert find_folder(tmp_path) == tmp_path
+    assert find_folder(tmp_path / "config") == tmp_path / "config"
 
 
 def test_routing_needs_no_yaml():

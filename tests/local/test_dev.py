@@ -87,6 +87,10 @@ def test_a_save_is_applied_and_facts_outlast_a_restart_on_another_port(tmp_path,
         wait_until(lambda: "keeps the config" in output.read_text(), "the mistake to be reported")
         routes.write_text(good + "  - {name: new, match: {events: [test.unrouted]}, to: [beta]}\n")
         wait_until(lambda: output.read_text().count("Applied config") == 2, "the save to be applied")
+        schedule = "schedules: {tick: {cron: '0 0 1 1 *', event: test.single}}"
+        (tmp_path / "config" / "settings.yaml").write_text(schedule)
+        wait_until(lambda: output.read_text().count("Applied config") == 3, "a deploy", timeout=300)
+    assert (tmp_path / ".factbus" / ".gitignore").read_text() == "*\n"
     with dev(tmp_path, receiver, "--port", "0") as stack:
         stack.put(first)
         delivers(stack, "test.unrouted", "/beta")

@@ -15,19 +15,26 @@ FILES = {
 
 
 def find_folder(folder: Path | None = None) -> Path:
-    """The one given, FACTBUS_CONFIG, ./config if it holds a taxonomy, or else ~/.claude/events."""
+    """The one given, FACTBUS_CONFIG, ./config if it holds a taxonomy, or else ~/.claude/events.
+
+    A project that `factbus init` wrote stands for its `config` folder.
+    """
     if named := folder or os.environ.get("FACTBUS_CONFIG"):
         folder = Path(named).expanduser()
         if not folder.is_dir():
             raise ConfigError(f"{folder} is not a folder; name the one that holds {FILES['categories']}")
-        return folder
-    for candidate in (Path("config"), Path.home() / ".claude" / "events"):
-        if file_of(candidate, "categories").exists():
-            return candidate
+        return _holding_taxonomy(folder, folder / "config") or folder
+    home = Path.home() / ".claude" / "events"
+    if found := _holding_taxonomy(Path("config"), home, home / "config"):
+        return found
     raise ConfigError(
         f"no {FILES['categories']} in ./config or ~/.claude/events; "
         "pass --config, set FACTBUS_CONFIG, or run `factbus init .`"
     )
+
+
+def _holding_taxonomy(*candidates: Path) -> Path | None:
+    return next((each for each in candidates if file_of(each, "categories").exists()), None)
 
 
 def file_of(folder: Path, section: str) -> Path:

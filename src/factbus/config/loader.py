@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from factbus.config.checks import run_checks
 from factbus.config.draft import Draft
@@ -28,6 +29,8 @@ def check_folder(folder: Path | None = None, environ: Mapping[str, str] = os.env
         files["settings"].errors.clear()
     draft = Draft({section: file.value for section, file in files.items()})
     problems = [*draft.problems, *_checked(draft)]
+    if files["settings"].errors:
+        problems = [each for each in problems if not _is_of_a_default_address(each, files["consumers"].value)]
     errors = [error for file in files.values() for error in file.errors]
     errors += _located((each for each in problems if not each.warning), files)
     # A draft with holes would be warned of what is only missing from it.
@@ -47,6 +50,14 @@ def _checked(draft: Draft) -> Iterable[Problem]:
                 yield replace(problem, path=("routes", position, *rest))
             case _:
                 yield problem
+
+
+def _is_of_a_default_address(problem: Problem, registry: Any) -> bool:
+    """One fault in the settings' base URL would otherwise be repeated for each consumer with a `path`."""
+    match problem.path:
+        case ("consumers", name, "url" | "path"):
+            return "path" in registry["consumers"][name]
+    return False
 
 
 def _located(problems: Iterable[Problem], files: dict[str, YamlFile]) -> list[Finding]:

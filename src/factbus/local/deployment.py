@@ -19,7 +19,6 @@ CDK_CLI = "aws-cdk@2.1149.0"
 _CDK_ENV = {
     "CDK_DISABLE_CLI_TELEMETRY": "true",
     "CDK_DISABLE_VERSION_CHECK": "true",
-    "JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION": "20",
     "NO_COLOR": "1",
     "PYTHONDONTWRITEBYTECODE": "",  # compiling CDK anew would add seconds to every deploy
 }

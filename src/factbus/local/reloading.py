@@ -9,7 +9,7 @@ from factbus.config import load_config
 from factbus.domain.layout import Layout, plan_layout
 from factbus.errors import FactbusError
 from factbus.local.stack import EmulatedStack, LocalStack
-from factbus.operations.apply import apply_config
+from factbus.operations.apply import apply_config, propose
 
 
 def keep_up_to_date(local: EmulatedStack, say: Callable[[str], None]) -> None:
@@ -39,8 +39,8 @@ def _apply(local: EmulatedStack, layout: Layout, say: Callable[[str], None]) -> 
     """Returns the layout that is deployed afterwards."""
     try:
         config = load_config(local.config_folder)
-        if plan_layout(config) != layout:
-            say("The consumers' queues have changed: deploying.")
+        if plan_layout(config) != layout or propose(Stack.connect(), config).plan.refused:
+            say("This changes the stack's resources: deploying.")
             local.deploy()
             config = local.deployed_config
             layout = plan_layout(config)

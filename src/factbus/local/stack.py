@@ -118,7 +118,9 @@ def _prepared(config_folder: Path, state_dir: Path) -> Iterator[None]:
     """Refuses early what would fail late, and holds the state folder."""
     require_deploy_tools()
     load_config(config_folder)
-    state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        state_dir.mkdir(mode=0o700, parents=True)
+        (state_dir / ".gitignore").write_text("*\n")  # it will hold events and secrets
     try:
         lock = FileLock(state_dir / "lock").acquire(blocking=False)
     except Timeout:

@@ -15,8 +15,10 @@ def command(
 ) -> None:
     """Write a project: config, cdk.json and sample events. It never overwrites a file."""
     written, kept = write_project(folder)
-    print(f"Wrote {len(written)} files in {plain(folder)}.")
+    print(f"Wrote {len(written)} files in {plain(folder.absolute())}.")
     if kept:
         print(f"Left alone {len(kept)} that were already there, such as {plain(kept[0])}.")
-    print(f"\nNext:\n  cd {plain(shlex.quote(str(folder)))}")
+    print("\nNext:")
+    if folder != Path():
+        print(f"  cd {plain(shlex.quote(str(folder)))}")
     print("  factbus check\n  factbus explain events/agent.fail.json\n  factbus dev")

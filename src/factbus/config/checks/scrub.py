@@ -15,7 +15,7 @@ _ADVICE = "write one path of keys joined by dots, as findings.path; it passes th
 
 def check(config: Config) -> Iterator[Problem]:
     for index, route in enumerate(config.routes):
-        declared = _declared_fields(config, route) if route.scrub else set()
+        declared = declared_fields(config, route) if route.scrub else set()
         for at, path in enumerate(route.scrub):
             place, first = ("routes", index, "scrub", at), path.partition(".")[0]
             if _FOREIGN.search(path.removeprefix(ANY_DEPTH)):
@@ -30,7 +30,7 @@ def check(config: Config) -> Iterator[Problem]:
                 yield Problem(place, message, f"did you mean {near[0]}?", warning=True)
 
 
-def _declared_fields(config: Config, route: Route) -> set[str]:
+def declared_fields(config: Config, route: Route) -> set[str]:
     return {
         field
         for name, event_type in config.event_types.items()

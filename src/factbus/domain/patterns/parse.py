@@ -8,6 +8,7 @@ from factbus.domain.patterns.values import RESERVED_WORDS, Test, literal, operat
 from factbus.errors import FactbusError
 
 OR_COMBINATIONS = 1000
+_RESERVED_ADVICE = "put an operator in a list, or use a route for each branch"
 FieldPath = tuple[str, ...]
 Place = tuple[str | int, ...]
 
@@ -59,7 +60,7 @@ def _object(pattern: Any, field: FieldPath, place: Place) -> list[Alternative]:
     for key, item in pattern.items():
         here, inner = (*place, key), (*field, *key.split("."))
         if key in RESERVED_WORDS and "$or" in place:
-            raise PatternError(here, f"inside $or, no field may be named {key}; use a route for each branch")
+            raise PatternError(here, f"inside $or, no field may be named {key}; {_RESERVED_ADVICE}")
         if key == "$or":
             if not isinstance(item, list) or len(item) < 2:
                 raise PatternError(here, "takes a list of at least two patterns")

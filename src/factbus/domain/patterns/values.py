@@ -26,9 +26,9 @@ def operator_test(expression: dict[str, Any]) -> Test:
     if len(expression) != 1:
         raise ValueError("an operator is an object with exactly one key; list several to accept any of them")
     [(name, argument)] = expression.items()
-    if name not in _OPERATORS:
-        raise ValueError(f"{name} is not an operator; {did_you_mean(name, _OPERATORS)}")
-    return _OPERATORS[name](argument)
+    if name not in OPERATORS:
+        raise ValueError(f"{name} is not an operator; {did_you_mean(name, OPERATORS)}")
+    return OPERATORS[name](argument)
 
 
 def _is_number(value: object) -> bool:
@@ -141,7 +141,7 @@ def _anything_but(argument: Any) -> Test:
     texts = [_text(name, each) for each in _one_or_more(inner)]
     if name in ("prefix", "suffix") and "" in texts:
         raise ValueError(f"anything-but cannot take an empty {name}")
-    tests = [_OPERATORS[name](text) for text in texts]
+    tests = [OPERATORS[name](text) for text in texts]
     return lambda value: not any(test(value) for test in tests)
 
 
@@ -151,7 +151,7 @@ def _one_or_more(argument: Any) -> list[Any]:
     return argument if isinstance(argument, list) else [argument]
 
 
-_OPERATORS: dict[str, Callable[[Any], Test]] = {
+OPERATORS: dict[str, Callable[[Any], Test]] = {
     "exactly": _exactly,
     "prefix": _affix("prefix", str.startswith),
     "suffix": _affix("suffix", str.endswith),
@@ -163,7 +163,7 @@ _OPERATORS: dict[str, Callable[[Any], Test]] = {
     "anything-but": _anything_but,
 }
 RESERVED_WORDS = frozenset(
-    {*_OPERATORS, *_COMPARISONS, "regex", "not-wildcard", "not-equals-ignore-case"}
+    {*OPERATORS, *_COMPARISONS, "regex", "not-wildcard", "not-equals-ignore-case"}
     | {"date-after", "date-on-or-after", "date-before", "date-on-or-before", "in-date-range"}
     | {"ip-address-in-range", "ip-address-not-in-range"}
 )

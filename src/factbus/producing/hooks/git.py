@@ -41,12 +41,9 @@ def event_of(arguments: list[str]) -> dict[str, object] | None:
     """None for a ref that git merely rewrote, as `git gc` does."""
     match arguments:
         case ["commit"]:
-            sha, author, subject = _git("log", "-1", "--no-show-signature", "--format=%H%x00%an%x00%s").split(
-                "\0"
-            )
-            return _event(
-                "git.commit", {"branch": _branch(), "sha": sha, "author": author, "message": subject}
-            )
+            commit = _git("log", "-1", "--no-show-signature", "--format=%H%x00%an%x00%s").split("\0")
+            fields = dict(zip(("sha", "author", "message"), commit, strict=True))
+            return _event("git.commit", {"branch": _branch(), **fields})
         case ["conflict"]:
             unmerged = _git("ls-files", "--unmerged", "--full-name", "-z", ":/").split("\0")[:-1]
             files = sorted({line.partition("\t")[2] for line in unmerged})
@@ -111,7 +108,6 @@ def _branch() -> str | None:
 
 
 def _git(*arguments: str) -> str:
-
     done = subprocess.run(["git", *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
     if done.returncode:
         raise FactbusError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
