@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from factbus.producing.outcome import PublishError as PublishError
     from factbus.producing.publisher import Publisher as Publisher
     from factbus.producing.spool import SpoolError as SpoolError
+    from factbus.worker.refusal import RefusedError as RefusedError
 
 _HOMES = {
     "BusNotFoundError": "producing.outcome",
@@ -25,6 +26,7 @@ _HOMES = {
     "PublishError": "producing.outcome",
     "Published": "producing.outcome",
     "Publisher": "producing.publisher",
+    "RefusedError": "worker.refusal",
     "SpoolError": "producing.spool",
     "handling": "producing.cause",
 }

@@ -67,7 +67,8 @@ def test_calls_that_never_return_keep_their_places_and_then_end_the_worker(bus, 
     scout = agent(lambda _: gate.wait(30) and 1 / 0, timeout_seconds=0.05)
     put(bus, *(event() for _ in range(5)))
     with running(scout.duty) as worker:
-        wait_until(lambda: worker.failures)
+        wait_until(lambda: len(scout.seen) == 3)
+        wait_until(lambda: bus.pass_time(300) or worker.failures)
     gate.set()
     assert len(scout.seen) == 3
     assert "scout's calls timed out and never returned" in str(worker.failures[0])

@@ -7,8 +7,10 @@ import sysconfig
 import threading
 import traceback
 from collections.abc import Awaitable, Callable
+from decimal import Decimal
 from pathlib import Path
 
+import msgspec
 from pydantic import BaseModel
 
 from factbus.domain import jsontext
@@ -19,18 +21,14 @@ from factbus.domain.config.agent import AgentConsumer
 from factbus.domain.delivery import Delivery
 from factbus.domain.event import Event
 from factbus.domain.results import bounded_result
-from factbus.errors import FactbusError
 from factbus.producing.cause import handling
 from factbus.worker.duty import Duty
 from factbus.worker.loading import Handler
 from factbus.worker.receipts import about
+from factbus.worker.refusal import RefusedError
 
 _LIBRARIES = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), str(Path(__file__).parent))
 _log = logging.getLogger(__name__)
-
-
-class RefusedError(FactbusError):
-    """A handler raises it when no retry could help. Its message is the dead letter's reason."""
 
 
 class _TimedOutError(Exception):
@@ -110,10 +108,16 @@ def _is_own(filename: str) -> bool:
     return not filename.startswith(_LIBRARIES)
 
 
+def _dumped(value: object) -> object:
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json")
+    raise TypeError
+
+
 def _completion(event: Event, result: object) -> Answer:
     try:
-        dumped = result.model_dump(mode="json") if isinstance(result, BaseModel) else result
-        value = jsontext.loads(jsontext.dumps(dumped))
+        plain = msgspec.to_builtins(result, builtin_types=(Decimal,), str_keys=True, enc_hook=_dumped)
+        value = jsontext.loads(jsontext.dumps(plain))
     except (TypeError, ValueError, RecursionError, jsontext.JsonError):
         # The work is done, so failing it would only run it again.
         value, detail = None, f"its result, a {type(result).__name__}, is not JSON and was dropped"

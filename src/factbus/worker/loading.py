@@ -4,8 +4,8 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable
-from functools import reduce
 from importlib.machinery import PathFinder
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -27,15 +27,16 @@ def load_handler(spec: str, folder: Path | None = None) -> Handler:
         module = importlib.import_module(module_name)
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and f"{module_name}.".startswith(f"{error.name}."):
+            where = f"in {folder} or installed" if folder else "installed"
             raise HandlerError(
-                f"{spec}: no module {module_name} is in {folder or 'its layer'} or installed; set `code` to its folder"
+                f"{spec}: no module {module_name} is {where}; set `code` to its folder"
             ) from None
         raise HandlerError(f"{spec}: importing it raised {type(error).__name__}: {error}") from error
     local, loaded = PathFinder.find_spec(top, homes), getattr(sys.modules[top], "__file__", None)
     if local and local.origin and local.origin != loaded:
         raise HandlerError(f"{spec}: the name {top} is taken by {loaded or 'Python'}; rename {local.origin}")
     try:
-        handler: Handler = reduce(getattr, path.split("."), module)  # type: ignore[arg-type]
+        handler: Handler = attrgetter(path)(module)
     except AttributeError:
         raise HandlerError(f"{spec}: {module_name} has no {path}") from None
     try:

@@ -15,6 +15,7 @@ from factbus.worker.polling import Poller
 
 _CATCH_UP_SECONDS = 2
 _MINUTE = 60
+_LONGEST_STUCK = 5 * _MINUTE
 _log = logging.getLogger(__name__)
 
 
@@ -23,7 +24,8 @@ class Worker:
         self._stack = stack
         self._stopping = threading.Event()
         self._pollers = [Poller(stack, Desk(stack, duty, lease_seconds), self._stopping) for duty in duties]
-        self._stuck: str | None = None
+        self._stuck_since: dict[str, float] = {}
+        self._given_up: str | None = None
 
     def run(self, *, watch_n8n: bool = False) -> None:
         """Returns after `stop`, once the work in hand is finished."""
@@ -46,9 +48,9 @@ class Worker:
                 _log.error(
                     f"{poller.desk.duty.name}: {owed} receipts were not written; that work will repeat"
                 )
-        if self._stuck:
+        if self._given_up:
             raise FactbusError(
-                f"{self._stuck}'s calls timed out and never returned, and only a restart can free their "
+                f"{self._given_up}'s calls timed out and never returned, and only a restart can free their "
                 "threads: give its own network calls a timeout, or raise its timeout_seconds"
             )
 
@@ -75,8 +77,11 @@ class Worker:
         poller.start()
 
     def _tend(self, poller: Poller) -> None:
-        if poller.stuck:
-            self._stuck = poller.desk.duty.name
+        name, now = poller.desk.duty.name, self._stack.now()
+        if not poller.stuck:
+            self._stuck_since.pop(name, None)
+        elif now - self._stuck_since.setdefault(name, now) >= _LONGEST_STUCK:
+            self._given_up = name
             self.stop()
         poller.desk.receipts.catch_up()
 

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -21,6 +22,9 @@ def command(
     lease: Annotated[
         int, typer.Option(min=3, max=600, help="Seconds until a killed worker's work goes to another.")
     ] = 30,
+    systemd: Annotated[
+        bool, typer.Option("--systemd", help="Print a systemd unit that runs this command, and exit.")
+    ] = False,
     config: ConfigFolder = None,
     stage: Stage = None,
 ) -> None:
@@ -32,6 +36,7 @@ def command(
     from factbus.config import find_folder, load_config
     from factbus.worker.duties import find_duties, watches_n8n
     from factbus.worker.machine import Worker
+    from factbus.worker.systemd import unit_text
 
     _log_to_terminal()
     folder = find_folder(config).resolve()
@@ -40,6 +45,12 @@ def command(
     # What a handler or a command publishes must reach this same stack.
     os.environ.update(FACTBUS_STAGE=stack.names.stage, FACTBUS_BUS=stack.names.bus)
     duties = find_duties(stack, folder, local, consumers or ())
+    if systemd:
+        options = ["--config", str(folder), "--stage", stack.names.stage, "--lease", str(lease)]
+        words = [sys.executable, "-P", "-m", "factbus", "work", *(consumers or ()), *options]
+        longest = max((duty.current()[0].timeout_seconds for duty in duties), default=0)
+        typer.echo(unit_text(words, os.environ, longest), nl=False)
+        return
     worker = Worker(stack, duties, lease)
 
     def stop(*_: object) -> None:

@@ -46,10 +46,8 @@ def _rights(parts: Parts, consumers: Mapping[str, Consumer]) -> Statements:
     if any(isinstance(each, HttpConsumer) for each in consumers.values()):
         rights += state_rows(parts, [_CONFIG_POINTER], "GetItem")
         rights += access.objects(["GetObject"], schema.CONFIG_PREFIX)
-    if secrets := sorted({secret for each in consumers.values() for secret in each.secret_names}):
-        [statement], *more = (access.secrets("GetParameter", name=secret) for secret in secrets)
-        statement.add_resources(*(arn for [other] in more for arn in other.resources))
-        rights.append(statement)
+    for secret in _secrets(consumers):
+        rights += access.secrets("GetParameter", name=secret)
     return rights
 
 
@@ -65,9 +63,13 @@ def _fitting_a_policy(consumers: Mapping[str, Consumer]) -> Iterator[dict[str, C
 
 
 def _characters(consumers: Mapping[str, Consumer]) -> int:
-    """A consumer is named in three ARNs and two keys."""
-    secrets = {secret for each in consumers.values() for secret in each.secret_names}
-    return sum(3 * _ARN + 5 * len(name) for name in consumers) + sum(_ARN + len(each) for each in secrets)
+    """A consumer is named in three ARNs and two keys, and a secret has a statement of its own."""
+    for_secrets = sum(2 * _ARN + len(each) for each in _secrets(consumers))
+    return for_secrets + sum(3 * _ARN + 5 * len(name) for name in consumers)
+
+
+def _secrets(consumers: Mapping[str, Consumer]) -> list[str]:
+    return sorted({secret for each in consumers.values() for secret in each.secret_names})
 
 
 construct = Workers
