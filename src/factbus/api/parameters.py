@@ -18,7 +18,9 @@ NEXT_PAGE = "string|null: Leads to the next page, if there is one."
 
 def refuse_unknown(api: Api, next_middleware: NextMiddleware) -> Reply:
     """A misspelt filter would otherwise list everything, and that list may be what is discarded next."""
-    known = [each.alias for each in api.context["_route"].dependant.query_params]
-    if unknown := [name for name in api.current_event.query_string_parameters if name not in known]:
+    route = api.context["_route"]
+    known = [each.alias for each in route.dependant.query_params]
+    unknown = [name for name in api.current_event.query_string_parameters if name not in known]
+    if unknown and route.responses:  # Powertools' stand-in for a missing route describes none
         return refusal(422, f"no parameter {unknown[0][:80]!r}: this takes {', '.join(known) or 'none'}")
     return next_middleware(api)

@@ -56,6 +56,8 @@ def explain_failures(api: Api) -> None:
             case RequestValidationError():
                 wrong = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
                 return refusal(422, "; ".join(wrong))
+            case UnicodeDecodeError() if api.current_event.is_base64_encoded:
+                return refusal(422, "the body is not UTF-8")
             case NotFoundError():
                 return refusal(404, "no such route: GET /api/openapi.json lists those that there are")
             case NoConfigError():

@@ -28,9 +28,12 @@ def command(
     config: ConfigFolder = None,
     stage: Stage = None,
 ) -> None:
-    """Run a local stack, and apply the config whenever it is saved. Ctrl-C stops it."""
+    """Run a local stack and its dashboard, and apply the config whenever it is saved. Ctrl-C stops it."""
     require_deploy_tools()
+    from factbus.aws.manifest import find_manifest
+    from factbus.aws.stack import Stack
     from factbus.config import find_folder
+    from factbus.dashboard.server import serving
     from factbus.local import endpoint_stack, local_stack
     from factbus.local.reloading import keep_up_to_date
 
@@ -46,4 +49,7 @@ def command(
         signal.signal(stop, signal.default_int_handler)
     typer.echo(f"Deploying {folder} to {endpoint or 'a local emulator'}. The first run downloads its tools.")
     with suppress(KeyboardInterrupt), starting as stack:
-        keep_up_to_date(stack, typer.echo)
+        deployed = Stack(stack.clients, find_manifest(stack.clients, stage))
+        with serving(deployed) as url:
+            typer.echo(f"Dashboard: {url}")
+            keep_up_to_date(stack, typer.echo)
