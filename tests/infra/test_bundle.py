@@ -8,8 +8,11 @@ import sys
 import zipfile
 
 import pytest
+from aws_cdk import Stack
 
 from factbus.infra import Target, bundle
+from factbus.infra.agent_code import code_layer
+from tests.infra.synthesis import new_app
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +63,12 @@ def test_the_layer_for_aws_is_built_for_arm_and_python_313_whatever_this_machine
         assert "cpython-313" in name or "abi3" in name
     assert all(".cpython-313." in name for name in archive.namelist() if name.endswith(".pyc"))
     assert sum(each.file_size for each in archive.infolist()) < 100_000_000  # Lambda takes 250 MB
+
+
+@pytest.mark.parametrize(("source", "has_models"), [("import os, boto3", True), ("import os", False)])
+def test_an_agent_that_imports_boto_can_call_any_service(tmp_path, source, has_models):
+    (tmp_path / "code").mkdir()
+    (tmp_path / "code" / "scribe.py").write_text(source)
+    code_layer(Stack(new_app(tmp_path / "out")), "scribe", "scribe:handle", tmp_path / "code", Target.AWS)
+    (site,) = tmp_path.glob("out/asset.*/python")
+    assert (site / "botocore/data/bedrock-runtime").is_dir() == has_models

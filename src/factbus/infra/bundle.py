@@ -61,12 +61,17 @@ def function_code(target: Target) -> bytes:
         return _pack(Path(scratch), target, mounted_at="/var/task")
 
 
-def _install(pins: Path, site: Path, target: Target) -> None:
+def install_wheels(site: Path, target: Target, *wanted: str | Path) -> None:
+    """For the target's Python and processor. `wanted` are arguments of `uv pip install`."""
     uv(
-        *("pip", "install", "--requirement", pins, "--target", site, "--no-deps", "--only-binary", ":all:"),
+        *("pip", "install", *wanted, "--target", site, "--only-binary", ":all:"),
         *("--python", sys.executable, "--python-version", target.python),
         *(("--python-platform", target.wheel_platform) if target.wheel_platform else ()),
     )
+
+
+def _install(pins: Path, site: Path, target: Target) -> None:
+    install_wheels(site, target, "--requirement", pins, "--no-deps")
     unused = [each for each in site.glob("botocore/data/*/") if each.name not in SERVICES]
     # Scripts, and the records that hash them, hold this machine's paths.
     for folder in (*unused, site / "bin"):
