@@ -120,8 +120,8 @@ def test_a_consumer_that_never_had_work_goes_quiet_too(watched):
 
 def test_a_scheduled_workflow_alerts_on_a_failed_run_that_is_learnt_of_late(bus, watched):
     config = sections()
-    config["consumers"]["nightly"] = {"type": "n8n", "trigger": "cron", "workflow_id": "w1"}
-    bus.deploy(**config | {"settings": {"n8n": {"url": bus.receiver.url, "api_key_secret": "n8n-key"}}})
+    config["consumers"]["nightly"] = {"type": "n8n", "trigger": "schedule", "workflow_id": "w1"}
+    bus.deploy(**config | {"settings": {"n8n": {"base_url": bus.receiver.url, "api_key_secret": "n8n-key"}}})
     bus.stack.tallies.add_for_consumer("nightly", bus.clock() - 3 * HOUR, {"dead": 1}, "dead")
     watched.review(2)
     assert watched.news("nightly") == ["failure_rate_exceeded"]

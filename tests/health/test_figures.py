@@ -156,7 +156,7 @@ def test_a_missing_worker_matters_only_once_work_has_waited_for_it(bus, watched)
     assert (watched.figures().health, watched.figures().worker_ready) == ("healthy", True)
 
 
-@pytest.mark.parametrize("odd", [{"completed": "many"}, {"duration.x": 1}, {"last_at": 1e30}, {"dead": -1}])
+@pytest.mark.parametrize("odd", [{"completed": "many"}, {"duration.x": 1}, {"last_at": 10**30}, {"dead": -1}])
 def test_odd_values_in_a_workers_own_row_do_not_break_the_overview(bus, watched, odd):
     row = {"pk": "C#job", "sk": f"T#{int(bus.clock() // HOUR)}", "last_status": "completed", **odd}
     bus.stack.state_table.write(bus.stack.state_table.putting(row))

@@ -32,9 +32,9 @@ def alarms(watched):
 
 def measured(alarms, metric_name):
     """The dimension values on which some alarm watches this metric."""
-    stats = (query.get("MetricStat") for alarm in alarms.values() for query in alarm["Metrics"])
-    metrics = (stat["Metric"] for stat in stats if stat)
-    return {each["Dimensions"][0]["Value"] for each in metrics if each["MetricName"] == metric_name}
+    return {
+        each["Dimensions"][0]["Value"] for each in alarms.values() if each.get("MetricName") == metric_name
+    }
 
 
 def test_every_alarm_tells_the_topic_of_its_start_and_its_end_and_has_a_runbook(alarms):
@@ -44,7 +44,6 @@ def test_every_alarm_tells_the_topic_of_its_start_and_its_end_and_has_a_runbook(
         [action] = alarm["AlarmActions"]
         assert ("AlarmsTopic" in action, alarm["OKActions"]) == (True, [action])
         assert f"\n## {alarm['AlarmDescription'].rpartition('#')[2]}\n" in runbooks
-        assert sum(query["ReturnData"] for query in alarm["Metrics"]) == 1
 
 
 def test_only_the_heartbeat_takes_no_data_for_trouble(alarms):

@@ -39,8 +39,9 @@ class Tallies:
         """For each of these hours, by name. One that counted nothing is left out."""
         owners = {pk: name for name in names for pk in _partitions(name)}
         found: dict[int, dict[str, Tally]] = {hour: {} for hour in hours}
+        by_key = {f"T#{hour}": tallies for hour, tallies in found.items()}
         for row in self._rows(list(owners), hours):
-            name, tally, hour = owners[row["pk"]], _tally(row), found.get(int(row["sk"][2:]))
+            name, tally, hour = owners[row["pk"]], _tally(row), by_key.get(row["sk"])
             if hour is not None:
                 hour[name] = Tally(added([hour[name].counts, tally.counts])) if name in hour else tally
         return found

@@ -1,6 +1,6 @@
 """CloudWatch alarms and their SNS topic. They need nothing of factbus to be working."""
 
-from typing import cast
+from typing import Any, cast
 
 from aws_cdk import CfnOutput, Stack
 from aws_cdk import aws_cloudwatch as cloudwatch
@@ -14,11 +14,13 @@ from factbus.domain.alarms import Alarm, alarm_name, topic_name
 from factbus.health.pulse import SILENT_SECONDS
 from factbus.infra.access import allow
 from factbus.infra.parts import Parts
+from factbus.infra.target import Target
 from factbus.infra.waivers import waive_prefixes
 
 ORDER = 100  # after every feature that makes a function
 _OLDEST_INTAKE_SECONDS = 300
-_Query = cloudwatch.CfnAlarm.MetricDataQueryProperty
+_Watched = dict[str, Any]
+"""The properties of an alarm that say what it measures."""
 
 
 class Alarms(Construct):
@@ -35,7 +37,8 @@ class Alarms(Construct):
         self._watch_the_review()
         self._watch_queues()
         self._watch_functions()
-        self._watch_rules()
+        if parts.target is not Target.MINISTACK:  # it refuses an alarm on a query
+            self._watch_rules()
 
     def _make_topic(self) -> sns.Topic:
         names, access = self._parts.names, self._parts.access
@@ -68,8 +71,8 @@ class Alarms(Construct):
         return topic
 
     def _watch_the_review(self) -> None:
-        def own(metric: Metric) -> list[_Query]:
-            return [_measured(NAMESPACE, metric, DIMENSION, self._parts.names.stage)]
+        def own(metric: Metric) -> _Watched:
+            return _metric(NAMESPACE, metric, DIMENSION, self._parts.names.stage)
 
         longest = self._parts.config.settings.alerts.longest_wait
         self._alarm(
@@ -87,28 +90,21 @@ class Alarms(Construct):
     def _watch_queues(self) -> None:
         names, queues = self._parts.names, self._parts.queues
         for registry in queues.dlqs:
-            depth = _measured(
-                "AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", names.dlq(registry)
-            )
-            self._alarm("dlq-depth", "There are open dead letters", [depth], subject=registry)
-        ages = [
-            _measured("AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", queue, part=f"q{number}")
-            for number, queue in enumerate([*map(names.intake, queues.intake), names.transport_dlq])
-        ]
-        self._alarm(
-            "oldest-intake-message",
-            "An event has waited five minutes to be recorded",
-            [*ages, _Query(id="oldest", expression="MAX(METRICS())", return_data=True)],
-            above=_OLDEST_INTAKE_SECONDS,
-        )
+            depth = _metric("AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", names.dlq(registry))
+            self._alarm("dlq-depth", "There are open dead letters", depth, subject=registry)
+        intakes = {which: names.intake(which) for which in queues.intake}
+        for which, queue in {**intakes, "transport": names.transport_dlq}.items():
+            age = _metric("AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", queue)
+            what = f"An event has waited five minutes in {queue}"
+            self._alarm("oldest-intake-message", what, age, subject=which, above=_OLDEST_INTAKE_SECONDS)
 
     def _watch_functions(self) -> None:
         for name, function in self._parts.functions.items():
             if name != "setup":  # it runs only in a deploy, which fails with it
                 deployed = cast(lambda_.CfnFunction, function.node.default_child).function_name or ""
-                errors = _measured("AWS/Lambda", "Errors", "FunctionName", deployed, statistic="Sum")
+                errors = _metric("AWS/Lambda", "Errors", "FunctionName", deployed, statistic="Sum")
                 what = f"The function {deployed} crashed or timed out"
-                self._alarm("function-errors", what, [errors], subject=name, held_minutes=5)
+                self._alarm("function-errors", what, errors, subject=name, held_minutes=5)
 
     def _watch_rules(self) -> None:
         # The metric is kept by rule, and a query sums any number of them in one alarm.
@@ -116,10 +112,13 @@ class Alarms(Construct):
             'SELECT SUM(InvocationsFailedToBeSentToDlq) FROM SCHEMA("AWS/Events", EventBusName, RuleName) '
             f"WHERE EventBusName = '{self._parts.names.bus}'"
         )
+        failed = cloudwatch.CfnAlarm.MetricDataQueryProperty(
+            id="failed", expression=query, period=60, return_data=True
+        )
         self._alarm(
             "failed-dlq-sends",
             "A rule could hand an event neither to its queue nor to its dead-letter queue",
-            [_Query(id="failed", expression=query, period=60, return_data=True)],
+            {"metrics": [failed]},
             held_minutes=5,
         )
 
@@ -127,7 +126,7 @@ class Alarms(Construct):
         self,
         alarm: Alarm,
         what: str,
-        metrics: list[_Query],
+        watched: _Watched,
         *,
         subject: str | None = None,
         above: float = 0,
@@ -141,7 +140,7 @@ class Alarms(Construct):
             f"{alarm}_{subject}" if subject else alarm,
             alarm_name=alarm_name(self._parts.names, alarm, subject),
             alarm_description=f"{what}. Run `factbus status`, and see docs/runbooks.md#{alarm}",
-            metrics=metrics,
+            **watched,
             comparison_operator="GreaterThanThreshold",
             threshold=above,
             datapoints_to_alarm=minutes,
@@ -152,20 +151,14 @@ class Alarms(Construct):
         )
 
 
-def _measured(
-    namespace: str,
-    name: str,
-    dimension: str,
-    value: str,
-    *,
-    statistic: str = "Maximum",
-    part: str | None = None,
-) -> _Query:
-    """With `part`, it is an input of that name to an expression."""
-    dimensions = [cloudwatch.CfnAlarm.DimensionProperty(name=dimension, value=value)]
-    metric = cloudwatch.CfnAlarm.MetricProperty(namespace=namespace, metric_name=name, dimensions=dimensions)
-    stat = cloudwatch.CfnAlarm.MetricStatProperty(metric=metric, period=60, stat=statistic)
-    return _Query(id=part or "measured", metric_stat=stat, return_data=part is None)
+def _metric(namespace: str, name: str, dimension: str, value: str, statistic: str = "Maximum") -> _Watched:
+    return {
+        "namespace": namespace,
+        "metric_name": name,
+        "dimensions": [cloudwatch.CfnAlarm.DimensionProperty(name=dimension, value=value)],
+        "statistic": statistic,
+        "period": 60,
+    }
 
 
 construct = Alarms
