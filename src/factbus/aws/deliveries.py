@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
+from botocore.exceptions import BotoCoreError, ClientError
 from msgspec.structs import replace
 
 from factbus.aws.schema import BY_DUE, FORMAT, TTL_ATTRIBUTE, delivery_key_prefix
@@ -92,6 +93,9 @@ class Deliveries:
                     break
         except StoreBusyError:
             pass
+        except (BotoCoreError, ClientError):
+            if not any(swaps):  # otherwise the caller would hold leases that it does not know of
+                raise
         return swaps
 
     def waiting(self, consumer: str, until: float | None = None, page: int = 500) -> Iterator[Due]:

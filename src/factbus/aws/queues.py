@@ -1,6 +1,7 @@
 """SQS, by queue name. Every message is a JSON object with its format version as `v`."""
 
 import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,6 +19,7 @@ T = TypeVar("T")
 LONGEST_DELAY = 900
 DEAD_LETTER_SOURCE = "DeadLetterQueueSourceArn"
 _BATCH_BYTES = 1_000_000
+_WAITS = (0, 0.05, 0.2)  # before each try of the entries that SQS failed; the SDK repeats only whole calls
 _NO_SUCH_QUEUE = ("AWS.SimpleQueueService.NonExistentQueue", "QueueDoesNotExist")
 
 
@@ -47,6 +49,11 @@ class Message(NamedTuple):
 class Depth(NamedTuple):
     visible: int
     in_flight: int
+
+
+class _Result(NamedTuple):
+    failed: list[dict[str, Any]]
+    repeated: bool
 
 
 class _Versioned(msgspec.Struct):
@@ -88,10 +95,11 @@ class Queues:
         return self._prefix + queue
 
     def send(self, queue: str, messages: Sequence[Outgoing]) -> None:
-        for batch in _batches([_entry(number, each) for number, each in enumerate(messages)]):
-            failed = self._client.send_message_batch(QueueUrl=self.url(queue), Entries=batch).get("Failed")
-            if failed:
-                raise SendError(f"{queue} refused {len(failed)} of {len(batch)}: {failed[0]['Code']}")
+        self._send(queue, messages)
+
+    def send_one(self, queue: str, message: Outgoing) -> bool:
+        """False if it took more than one try, so that the queue may hold it twice."""
+        return self._send(queue, [message])
 
     def receive(self, queue: str, *, hide_for: float, wait: int = 1, most: int = 10) -> list[Message]:
         """With no wait, SQS samples its servers and may answer that a full queue is empty."""
@@ -135,6 +143,28 @@ class Queues:
             raise
         return Depth(*(int(found["Attributes"][name]) for name in names))
 
+    def _send(self, queue: str, messages: Sequence[Outgoing]) -> bool:
+        batches = _batches([_entry(number, each) for number, each in enumerate(messages)])
+        results = [self._persist(self._client.send_message_batch, queue, batch) for batch in batches]
+        if failed := [failure for result in results for failure in result.failed]:
+            raise SendError(f"{queue} refused {len(failed)} of {len(messages)}: {failed[0]['Code']}")
+        return not any(result.repeated for result in results)
+
+    def _persist(self, call: Any, queue: str, batch: list[dict[str, Any]]) -> _Result:
+        failures: dict[str, dict[str, Any]] = {}
+        tries = 0
+        for wait in _WAITS:
+            time.sleep(wait)
+            response = call(QueueUrl=self.url(queue), Entries=batch)
+            tries += 1 + response.get("ResponseMetadata", {}).get("RetryAttempts", 0)
+            for entry in batch:
+                failures.pop(entry["Id"], None)
+            failures |= {failure["Id"]: failure for failure in response.get("Failed", ())}
+            passing = {number for number, failure in failures.items() if not failure.get("SenderFault")}
+            if not (batch := [entry for entry in batch if entry["Id"] in passing]):
+                break
+        return _Result(list(failures.values()), repeated=tries > 1)
+
     def _for_each(self, call: Any, entries: Sequence[tuple[Message, dict[str, int]]]) -> list[Message]:
         failed = []
         for queue in {message.queue for message, _ in entries}:
@@ -143,8 +173,7 @@ class Queues:
                     {"Id": str(number), "ReceiptHandle": message.receipt, **more}
                     for number, (message, more) in enumerate(chunk)
                 ]
-                response = call(QueueUrl=self.url(queue), Entries=batch)
-                failed += [chunk[int(failure["Id"])][0] for failure in response.get("Failed", ())]
+                failed += [chunk[int(each["Id"])][0] for each in self._persist(call, queue, batch).failed]
         return failed
 
 

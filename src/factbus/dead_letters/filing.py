@@ -28,7 +28,8 @@ def announce(stack: Stack, letter: DeadLetter, contents: Contents) -> None:
         fields |= events
     else:
         fields["event_omitted"] = f"{len(text):,} bytes; see `factbus dlq show {letter.id}`"
-    stack.queues.send(stack.names.dlq(letter.registry), [Outgoing(fields)])
+    if not stack.queues.send_one(stack.names.dlq(letter.registry), Outgoing(fields)):
+        return  # left out of step, so that tidying looks for a second copy
     current: DeadLetter | None = letter
     while current:  # the message is there, whatever has happened to the letter meanwhile
         if stack.dead_letters.change(current, replace(current, queued_round=letter.round), stack.now()):

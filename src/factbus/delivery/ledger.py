@@ -142,6 +142,9 @@ class Ledger:
                         current[at] = swap.current
                 if not current:
                     break
+        except (BotoCoreError, ClientError):
+            if not made:  # otherwise the caller must learn of those, and the rest stand as busy
+                raise
         finally:
             self._follow_up(made)
         return moves

@@ -25,6 +25,7 @@ REMOVED = "the consumer was removed from the registry"
 _SETTLING_SECONDS = 15  # kept back, from the deadline and in the lease, for recording the answers
 _SLACK_SECONDS = 5  # for fetching secrets and large events
 _FLUSH_SECONDS = 0.5
+_UNMADE = Answer(kind="unreachable", detail="not called: too little of its lease was left")
 _log = logging.getLogger(__name__)
 
 _Rung = tuple[Message, Doorbell]
@@ -99,28 +100,36 @@ class Relay:
                 claimed.append((message, bell, move.delivery))
             else:
                 again |= self._again([(message, bell)], [move])
-        for answered in self._call(caller, claimed, threads, calls_end):
+        for answered in self._call(caller, claimed, threads, timeout, calls_end):
             tried = [(delivery, answer) for (_, _, delivery), answer in answered]
             again |= self._again([each[:2] for each, _ in answered], self._ledger.settle(tried))
-            note_answers(self._stack, name, tried)
+            note_answers(self._stack, name, [each for each in tried if each[1] is not _UNMADE])
         return again
 
     def _call(
-        self, caller: Caller, claimed: list[_Claimed], threads: int, calls_end: float
+        self, caller: Caller, claimed: list[_Claimed], threads: int, timeout: float, calls_end: float
     ) -> Iterator[list[tuple[_Claimed, Answer]]]:
         """Yields answers in groups as they come, so that a slow call holds up no other receipt."""
+
+        def in_time(bell: Doorbell, delivery: Delivery) -> Answer:
+            # A call that could outlast its lease could be made again while it runs.
+            if self._stack.now() + timeout > calls_end:
+                return _UNMADE
+            return attempt(self._stack, caller, bell, delivery)
+
         pool = ThreadPoolExecutor(threads)
-        pending = {pool.submit(attempt, self._stack, caller, each[1], each[2]): each for each in claimed}
-        while pending and self._stack.now() < calls_end:
+        pending = {pool.submit(in_time, *each[1:]): each for each in claimed}
+        while pending:
             if done := wait(pending, timeout=_FLUSH_SECONDS).done:
                 yield [(pending.pop(future), future.result()) for future in done]
+            if self._stack.now() >= calls_end:
+                break
         pool.shutdown(wait=False, cancel_futures=True)
         if pending:
             # A server that drips its headers outlasts every socket timeout.
             late = Answer(kind="failed", detail="timed out: the answer did not end")
-            unmade = Answer(kind="unreachable", detail="not called: earlier calls used up the time")
             yield [
-                (each, unmade if future.cancelled() else future.result() if future.done() else late)
+                (each, _UNMADE if future.cancelled() else future.result() if future.done() else late)
                 for future, each in pending.items()
             ]
 

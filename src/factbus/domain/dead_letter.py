@@ -3,6 +3,8 @@
 import hashlib
 from typing import Literal
 
+from msgspec.structs import replace
+
 from factbus.domain.arrival import Arrival
 from factbus.domain.decision import Record
 
@@ -47,6 +49,12 @@ class DeadLetter(Record, frozen=True):
     def wanted_round(self) -> int | None:
         """The round whose message belongs in the queue."""
         return self.round if self.replayable else None
+
+    def handled(self, status: Status) -> "DeadLetter":
+        """Replayed or discarded. Its message may be in the queue even if no one lived to note that."""
+        queued_round = self.round if self.queued_round is None else self.queued_round
+        round_ = self.round + (status != "discarded")
+        return replace(self, status=status, round=round_, queued_round=queued_round)
 
 
 class Contents(Record, frozen=True):

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
-from msgspec.structs import replace
-
 from factbus.aws.concurrently import concurrently
 from factbus.aws.dead_letters import Position
 from factbus.aws.stack import Stack
@@ -71,7 +69,7 @@ def discard(stack: Stack, letters: Iterable[DeadLetter]) -> Iterator[Handled]:
 
     def discard_one(seen: DeadLetter) -> Handled:
         for letter in while_unhandled(stack, seen):
-            if stack.dead_letters.change(letter, replace(letter, status="discarded"), stack.now()):
+            if stack.dead_letters.change(letter, letter.handled("discarded"), stack.now()):
                 return Handled(id=seen.id, outcome="discarded")
         return skipped(seen)
 

@@ -86,8 +86,7 @@ class _Batch:
         max_wait = judge.config.consumers[key.consumer].max_wait_seconds
         reopened = transitions.replayed(dead, terms, now, max_wait, outcome=wants_outcomes(judge, fact, key))
         delivery, write = stack.deliveries.replacing(dead, reopened)
-        retrying = replace(letter, status="retrying", round=delivery.round)
-        if not stack.dead_letters.change(letter, retrying, now, [write]):
+        if not stack.dead_letters.change(letter, letter.handled("retrying"), now, [write]):
             return None
         self._rings.append(Ring(delivery, event, terms.scrub))
         return Handled(id=letter.id, outcome="retrying", detail=f"sent to {key.consumer}")
@@ -115,7 +114,7 @@ class _Batch:
             after = replace(letter, status="exhausted", reason=finding.reason, attempts=letter.attempts + 1)
             handled = Handled(id=letter.id, outcome="failed", detail=why)
         else:
-            after = replace(letter, status="replayed", round=letter.round + 1)
+            after = letter.handled("replayed")
             detail = "recorded" if finding.recording else "it was already a fact"
             handled = Handled(id=letter.id, outcome="replayed", detail=detail)
         if finding.recording:

@@ -74,7 +74,7 @@ def _file(stack: Stack, live: Live, delivery: Delivery, fact: Fact | None) -> fl
         pass  # the letter is filed without its event, and its reason says so
     while True:
         earlier = stack.dead_letters.get(str(delivery.key))
-        if earlier and (earlier.last_failed_at, earlier.round) >= (died_at, delivery.round):
+        if earlier and _is_filed(delivery, earlier):
             return expires_at
         letter = DeadLetter(
             id=str(delivery.key),
@@ -96,6 +96,13 @@ def _file(stack: Stack, live: Live, delivery: Delivery, fact: Fact | None) -> fl
         )
         if file_letter(stack, letter, Contents(event=event), over=earlier):
             return expires_at
+
+
+def _is_filed(delivery: Delivery, letter: DeadLetter) -> bool:
+    """Times are compared only for equality, as a worker's clock may be wrong."""
+    if delivery.first_failed_at not in (None, letter.first_failed_at):
+        return False  # the letter outlasted an earlier fact of this identity
+    return letter.round > delivery.round or (letter.round == delivery.round and letter.status != "retrying")
 
 
 def _close_letter(stack: Stack, delivery: Delivery) -> None:
