@@ -49,8 +49,8 @@ def expire_uploads(bus):
         s3.delete_object(Bucket=MANIFEST.bucket, Key=each["Key"])
 
 
-def days_kept(ref):
-    [days] = (days for prefix, days in schema.EXPIRY_DAYS.items() if f"/{prefix}" in ref)
+def days_kept(key):
+    [days] = (days for prefix, days in schema.EXPIRY_DAYS.items() if key.startswith(prefix))
     return days
 
 
@@ -127,7 +127,8 @@ def test_a_facts_object_outlives_the_upload_the_fact_and_its_dead_letter(bus, re
     detail = emit(bus, "test.doomed")
     expire_uploads(bus)
     [letter], fact = bus.letters(), bus.fact(detail)
-    assert days_kept(fact.event.ref) > math.ceil((letter.expires_at - bus.clock()) / DAY) == 365
+    key = bus.stack.blobs.key_of(fact.event.ref)
+    assert days_kept(key) > math.ceil((letter.expires_at - bus.clock()) / DAY) == 365
     assert fact.expires_at >= letter.expires_at
     assert bus.stack.facts.whole_event(fact).payload == {"filler": FILLER}
 

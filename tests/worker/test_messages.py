@@ -2,10 +2,11 @@
 
 import pytest
 
-from factbus import Publisher
+from factbus import Publisher, RefusedError
 from factbus.domain.event import InvalidEventError
 from factbus.domain.judgement import Judge
-from factbus.domain.terms import NotAllowedError, terms_today
+from factbus.operations.consumers import missed_by
+from factbus.operations.replay import replay
 from tests.support.deployed import event
 from tests.support.small_configs import event_of
 from tests.worker.conftest import CONSUMERS
@@ -42,12 +43,25 @@ def test_a_message_from_outside_the_registry_is_dead_lettered(bus, sender, to):
     )
 
 
-def test_a_dead_lettered_message_can_go_again_to_its_addressee_and_to_no_one_else(bus):
-    detail, judge = send(bus), bus.stack.live_config.get().judge
-    fact = bus.fact(detail)
-    assert terms_today(judge, fact, fact.event, bus.key(detail, "scout")).consumer == "scout"
-    with pytest.raises(NotAllowedError, match="for another agent"):
-        terms_today(judge, fact, fact.event, bus.key(detail, "rival"))
+def test_a_dead_lettered_message_can_be_replayed(bus, agent):
+    def refuse(_):
+        raise RefusedError("not now")
+
+    detail, mended = send(bus), agent()
+    agent(refuse).work()
+    bus.run()
+    list(replay(bus.stack, bus.letters()))
+    mended.work()
+    bus.run()
+    assert (mended.ids, bus.letters()) == ([detail["id"]], [])
+
+
+def test_a_backfill_never_gives_one_agent_anothers_message(bus):
+    for to in (None, "scout"):
+        bus.put(event("test.single", id=f"to {to}", source="scribe", **({"to": to} if to else {})))
+    bus.run()
+    bus.apply(routes=[{"name": "late", "match": {"events": "test.single"}, "to": "rival"}])
+    assert [each.fact.event.id for each in missed_by(bus.stack, "rival", 0, None)] == ["to None"]
 
 
 def test_routes_lend_an_addressed_event_their_terms_and_scrubs_but_no_consumer(bus):

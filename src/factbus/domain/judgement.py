@@ -4,8 +4,7 @@ from factbus.domain import jsontext, limits
 from factbus.domain.config import Config
 from factbus.domain.decision import Decision, Restrictions
 from factbus.domain.event import SYSTEM_CATEGORY, SYSTEM_SOURCE, Event, InvalidEventError
-from factbus.domain.messages import addressed, check_members
-from factbus.domain.routing import Router
+from factbus.domain.messages import AddressingRouter, check_members
 from factbus.domain.schemas import Schemas
 
 _NOTHING_INHERITED = Restrictions()
@@ -43,7 +42,7 @@ class Judge:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.schemas = Schemas(config)
-        self.router = Router(config)
+        self.router = AddressingRouter(config)
 
     def check(self, event: Event, *, trusted: bool = False) -> None:
         """Raises InvalidEventError. `trusted` is for the stack's own events."""
@@ -59,8 +58,7 @@ class Judge:
         self, event: Event, *, trusted: bool = False, inherited: Restrictions = _NOTHING_INHERITED
     ) -> Decision:
         self.check(event, trusted=trusted)
-        return self.route(event, inherited)
-
-    def route(self, event: Event, inherited: Restrictions = _NOTHING_INHERITED) -> Decision:
-        """Where an event goes that is known to be valid: to its addressee, or else by the routes."""
-        return addressed(self.config, event, self.router.decide(event, inherited))
+        decision = self.router.decide(event, inherited)
+        if event.to is not None and decision.withheld:  # its sender expects it to arrive
+            raise InvalidEventError(f"to: {event.to} has {decision.withheld[0].reason}")
+        return decision

@@ -3,8 +3,11 @@
 from msgspec.structs import replace
 
 from factbus.domain.config import Config
-from factbus.domain.decision import Chosen, Decision
+from factbus.domain.decision import Chosen, Decision, Restrictions, Withheld
 from factbus.domain.event import Event, InvalidEventError
+from factbus.domain.routing import Router
+
+_UNRESTRICTED = Restrictions()
 
 
 class NotRegistryMemberError(InvalidEventError):
@@ -27,22 +30,25 @@ def check_members(config: Config, sender: str, to: str) -> None:
         )
 
 
-def addressed(config: Config, event: Event, by_routes: Decision) -> Decision:
+class AddressingRouter(Router):
+    """Whoever asks where an event goes, a backfill too, hears of its addressee alone."""
+
+    def decide(self, event: Event, inherited: Restrictions = _UNRESTRICTED) -> Decision:
+        decision = super().decide(event, inherited)
+        return decision if event.to is None else _addressed(self._config, event.to, decision)
+
+
+def _addressed(config: Config, to: str, by_routes: Decision) -> Decision:
     """Routes choose no one here, but their scrubs hold, and one that leads to the agent sets its terms."""
-    if event.to is None:
-        return by_routes
-    consumer = config.consumers.get(event.to)
+    own = {each.name for each in config.routes if to in each.to}
+    decision = replace(by_routes, routes=tuple(filter(own.__contains__, by_routes.routes)), chosen=())
+    consumer = config.consumers.get(to)
     if consumer is None:
-        raise InvalidEventError("to: names no consumer of workflow-registry.yaml")
-    if lacking := [each for each in by_routes.restrictions.clearance if each not in consumer.clearance]:
-        raise InvalidEventError(f"to: {event.to} has no clearance for {', '.join(lacking)}")
-    plain = Chosen(consumer=event.to, sla_seconds=consumer.sla_seconds)
-    chosen = next((each for each in by_routes.chosen if each.consumer == event.to), plain)
-    scrub = () if consumer.privileged else by_routes.restrictions.scrub
-    routes = {each.name for each in config.routes if event.to in each.to}
-    return replace(
-        by_routes,
-        routes=tuple(name for name in by_routes.routes if name in routes),
-        chosen=(replace(chosen, scrub=scrub),),
-        withheld=(),
-    )
+        return replace(decision, withheld=(Withheld(consumer=to, reason="no place in the registry"),))
+    if lacking := [each for each in decision.restrictions.clearance if each not in consumer.clearance]:
+        reason = f"no clearance for {', '.join(lacking)}"
+        return replace(decision, withheld=(Withheld(consumer=to, reason=reason),))
+    plain = Chosen(consumer=to, sla_seconds=consumer.sla_seconds)
+    chosen = next((each for each in by_routes.chosen if each.consumer == to), plain)
+    scrub = () if consumer.privileged else decision.restrictions.scrub
+    return replace(decision, chosen=(replace(chosen, scrub=scrub),), withheld=())

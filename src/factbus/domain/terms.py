@@ -6,7 +6,6 @@ from factbus.domain.decision import Chosen
 from factbus.domain.delivery import DeliveryKey
 from factbus.domain.event import Event
 from factbus.domain.fact import Fact
-from factbus.domain.messages import addressed
 from factbus.domain.own_events import HEARTBEAT, OUTCOMES, ROUTING_DECISION
 from factbus.errors import FactbusError
 
@@ -35,7 +34,6 @@ def terms_today(judge: "Judge", fact: Fact, event: Event, key: DeliveryKey) -> C
     today = judge.router.decide(event, fact.inherited)
     if lacking := [each for each in today.restrictions.clearance if each not in consumer.clearance]:
         raise NotAllowedError(f"{key.consumer} has no clearance for {', '.join(lacking)}")
-    today = addressed(judge.config, event, today)
     if chosen := next((each for each in today.chosen if each.consumer == key.consumer), None):
         return chosen
     # No route leads there any more, so none can say what it may see: take every scrub, old and new.
