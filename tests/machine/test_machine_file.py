@@ -38,6 +38,8 @@ def test_the_config_that_is_applied_can_hold_no_command_and_no_path(folder):
     ("declaration", "message"),
     [
         ("run: {command: make test}", "must be a list"),
+        ("run: {command: [chmod, 0644, a]}", "command.1: must be text; give one value, in quotes"),
+        ("run: {command: [make], env: {PYTHON: 3.10}}", "in quotes"),
         ("run: {command: ['{{payload.program}}']}", "the program cannot come from the event"),
         ("run: {command: [ls, '--{{payload.x}}']}", "could name an option"),
         ("run: {command: [/bin/bash, -lc, 'echo {{payload.x}}']}", "would run as code"),

@@ -16,7 +16,8 @@ def _fixed(folder: str) -> str:
     return folder
 
 
-Text = Annotated[str, AfterValidator(checked)]
+Text = Annotated[str, Field(strict=True), AfterValidator(checked)]
+"""Never a number made into text, which would turn 0644 into 644, and 3.10 into 3.1."""
 Value = Annotated[Any, AfterValidator(checked)]
 Folder = Annotated[str, Field(min_length=1), AfterValidator(_fixed)]
 
@@ -51,7 +52,7 @@ class CommandAction(Section):
     def _is_a_list(cls, command: object) -> object:
         if not isinstance(command, list | tuple):
             raise ValueError("must be a list, such as [make, test], as no shell is used")
-        return [str(each).lower() if isinstance(each, bool) else each for each in command]
+        return command
 
     @field_validator("command")
     @classmethod
