@@ -77,3 +77,9 @@ def test_names_that_the_config_lacks_are_found(folder):
     file.write_text(file.read_text().replace("test-gate:", "test-gait:").replace("governance.*", "govern.*"))
     errors = "\n".join(map(str, check_machine(folder, load_config(folder))[1]))
     assert "did you mean test-gate?" in errors and "govern.* matches no event type" in errors
+
+
+def test_a_conductor_cannot_be_routed_its_own_completions(folder):
+    routes = [{"name": "all", "match": {"events": "system.delivery_*"}, "to": ["conductor"]}]
+    [error] = check_folder(write_config(folder, "", folder, routes=routes)).errors
+    assert error.suggestion == "add `payload: {consumer: [{anything-but: conductor}]}`"

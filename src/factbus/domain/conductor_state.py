@@ -28,7 +28,12 @@ def age_of(event: Event, accepted_at: float, delivery_key: str) -> Age:
 
 
 def matching(operations: Sequence[Operation], event: Event) -> list[Operation]:
-    return [each for each in operations if each.match is None or _matches(each.match, event)]
+    return [each for each in operations if each.match is None or takes(each.match, event)]
+
+
+def takes(match: Match, event: Event) -> bool:
+    pattern = match.filter()
+    return match.covers(event.name) and (not pattern or Pattern(pattern).matches(event.detail()))
 
 
 class State:
@@ -110,11 +115,6 @@ class State:
         for step in steps:
             value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
         return value
-
-
-def _matches(match: Match, event: Event) -> bool:
-    pattern = match.filter()
-    return match.covers(event.name) and (not pattern or Pattern(pattern).matches(event.detail()))
 
 
 def _is_number(value: object) -> bool:
