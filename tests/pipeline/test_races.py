@@ -176,3 +176,20 @@ def test_no_call_starts_under_a_lease_that_a_slow_table_has_used_up(bus, receive
     bus.run(3)
     assert [bus.delivery(each, "alpha").attempts for each in events] == [1] * 4
     assert len(receiver.calls("/alpha")) == 4
+
+
+def test_a_delivery_that_is_never_overdue_still_keeps_its_fact(bus, receiver):
+    taxonomy = {"test": {"retention_days": 1, "types": {"single": {"schemas": {1: {}}}}}}
+    consumers = {"alpha": {"type": "webhook", "url": "${RECEIVER_URL}/alpha", "max_wait": "10d"}}
+    routes = [{"name": "r", "match": {"events": "test.*"}, "to": "alpha"}]
+    bus.deploy(taxonomy=taxonomy, consumers=consumers, routes=routes)
+    receiver.answer("/alpha", 503)
+    bus.put(sent := event("test.single"))
+    for _ in range(6):
+        bus.run()  # a doorbell that is still there is always heard before the sweep looks
+        bus.sweep()
+        bus.pass_time(5 * 3600)
+        assert bus.fact(sent).expires_at > bus.clock()
+    receiver.answer("/alpha", 200)
+    bus.run(120, step=60, sweeping=True)
+    assert bus.delivery(sent, "alpha").state == "completed"

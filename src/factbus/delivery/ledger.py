@@ -36,6 +36,8 @@ class Move(NamedTuple):
             return 2
         if self.delivery is None or not self.delivery.is_open or self.delivery.not_before - now > longest:
             return None
+        if self.delivery.fact_expires_soon(now):
+            return None  # only the sweep can keep the fact, and it sees only what is overdue
         return max(0, self.delivery.not_before - now)
 
 

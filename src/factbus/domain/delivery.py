@@ -10,6 +10,7 @@ State = Literal[
     "waiting", "running", "acknowledged", "completed", "unconfirmed", "shadowed", "expired", "dead"
 ]
 OPEN_STATES = ("waiting", "running", "acknowledged")
+_KEEP_MARGIN = 18 * 3600  # three times as long as the sweep may leave a delivery unseen
 
 
 class DeliveryKey(NamedTuple):
@@ -94,6 +95,9 @@ class Delivery(Record, frozen=True):
 
     def being_tried(self, now: float) -> bool:
         return self.state == "running" and self.not_before > now
+
+    def fact_expires_soon(self, now: float) -> bool:
+        return self.kept_until - now < _KEEP_MARGIN
 
     def same_try(self, other: Self) -> bool:
         return (self.round, self.leases, self.state) == (other.round, other.leases, other.state)

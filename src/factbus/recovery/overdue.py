@@ -24,7 +24,6 @@ _MOST_PER_PASS = 5000
 _LARGEST_COUNTED_BACKLOG = 20_000
 _CHUNK = 25
 _PROBE_CANDIDATES = 10
-_KEEP_MARGIN = 3 * transitions.LONGEST_UNSEEN
 _KEEP_AHEAD = 3 * DAY
 
 
@@ -82,7 +81,7 @@ class ConsumerSweep:
     def _ring_chunk(self, deliveries: Sequence[Delivery], *, back_off: bool) -> int:
         now = self._stack.now()
         # Rows that are being tried are overdue too, as a lease leaves `due` alone. They cost one read.
-        deliveries = [d for d in deliveries if not d.being_tried(now) or d.kept_until - now < _KEEP_MARGIN]
+        deliveries = [d for d in deliveries if not d.being_tried(now) or d.fact_expires_soon(now)]
         facts = self._stack.facts.get_many(each.key.fact for each in deliveries)
         kept = self._keep_facts(deliveries, facts)
 
@@ -116,7 +115,7 @@ class ConsumerSweep:
 
     def _hold_chunk(self, deliveries: Sequence[Delivery], why: str) -> None:
         now = self._stack.now()
-        expiring = [each.key.fact for each in deliveries if each.kept_until - now < _KEEP_MARGIN]
+        expiring = [each.key.fact for each in deliveries if each.fact_expires_soon(now)]
         kept = self._keep_facts(deliveries, self._stack.facts.get_many(expiring))
 
         def step(at: int, delivery: Delivery) -> Delivery | None:
@@ -133,7 +132,7 @@ class ConsumerSweep:
         now = self._stack.now()
         return [
             self._stack.facts.keep(facts[each.key.fact], now + _KEEP_AHEAD, now)
-            if each.kept_until - now < _KEEP_MARGIN and each.key.fact in facts
+            if each.fact_expires_soon(now) and each.key.fact in facts
             else each.kept_until
             for each in deliveries
         ]
