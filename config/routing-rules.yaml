@@ -51,3 +51,10 @@ routes:
     match:
       events: [infrastructure.*]
     to: [infrastructure-health]
+
+  # The stack's own alerts and their recoveries. `*` never matches system events, so they are named.
+  - name: alerts
+    match:
+      events: [system.sla_*, system.failure_rate_*, system.dead_letter*, system.circuit_*,
+               system.went_quiet, system.active_again]
+    to: [notification]

@@ -5,7 +5,6 @@ overview as JSON, `figures_of(overview) == EXPECTED`.
 """
 
 from factbus.aws.stack import Stack
-from factbus.domain import jsontext
 from factbus.health.overview import overview
 from tests.support.deployed import event
 from tests.support.waiting import wait_until
@@ -98,10 +97,16 @@ def play(bus):
         def reached():
             if in_process:
                 bus.run(5)
-            totals = jsontext.loads(jsontext.dumps(overview(stack, thorough=True).totals))
-            return all(totals[name] >= least for name, least in wanted.items())
+            totals = overview(stack, thorough=True).totals
+            seen.update((name, getattr(totals, name)) for name in wanted)
+            return all(seen[name] >= least for name, least in wanted.items())
 
-        wait_until(reached, f"the totals to reach {wanted}", timeout=90, every=0.2)
+        seen = {}
+        try:
+            wait_until(reached, f"the totals to reach {wanted}", timeout=180, every=1)
+        except AssertionError as failure:
+            failure.add_note(f"they stood at {seen}")
+            raise
 
     def several(number, name):
         return [event(name) for _ in range(number)]

@@ -12,6 +12,7 @@ class StandIns(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Workflow)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.path_prefix = ""
         self._runs: Counter[tuple[str, str]] = Counter()
         self._broken: set[str] = set()
 

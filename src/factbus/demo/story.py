@@ -17,6 +17,7 @@ from factbus.producing.publisher import Publisher
 from factbus.shipped import shipped
 
 T = TypeVar("T")
+API_KEY_SECRET = "n8n-api-key"
 _PATIENCE_SECONDS = 90
 _FANNED_OUT = ("self-healing", "notification")
 _FAILING = "session-metrics"
@@ -24,18 +25,23 @@ _FAILING = "session-metrics"
 
 class Workflows(Protocol):
     url: str
+    path_prefix: str
 
     def runs(self, workflow: str, event_id: str) -> int: ...
 
     def set_broken(self, workflow: str, broken: bool) -> None: ...
 
 
-def write_config(folder: Path, workflows: Workflows) -> Path:
+def write_config(folder: Path, workflows: Workflows, *, with_api: bool) -> Path:
     folder.mkdir()
     shutil.copy(shipped("config") / "taxonomy.yaml", folder)
     for file in (Path(__file__).parent / "config").iterdir():
         text = file.read_text(encoding="utf-8").replace("${N8N_URL}", workflows.url)
+        text = text.replace("${PREFIX}", workflows.path_prefix)
         (folder / file.name).write_text(text, encoding="utf-8")
+    if with_api:
+        with (folder / "settings.yaml").open("a", encoding="utf-8") as settings:
+            settings.write(f"  api_key_secret: {API_KEY_SECRET}\n")
     return folder
 
 

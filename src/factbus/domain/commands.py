@@ -1,4 +1,4 @@
-"""Commands ask one owner for work. Unlike a fact about the world, a command expires, and can be left unmet."""
+"""A command asks one owner for work. Unlike a fact about the world, it expires, and can be left unmet."""
 
 from collections.abc import Mapping
 from datetime import datetime

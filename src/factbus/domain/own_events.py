@@ -1,9 +1,8 @@
 """Events that the stack itself makes."""
 
-import hashlib
 from typing import Any
-from uuid import UUID
 
+from factbus.domain.correlation import derived_correlation
 from factbus.domain.decision import Decision
 from factbus.domain.event import SYSTEM_SOURCE, Event, timestamp_of
 from factbus.domain.fact import Fact, Sighting
@@ -26,14 +25,13 @@ def own_event(
 ) -> Event:
     """Derive `event_id` from what the event is about, so that making it twice makes one fact."""
     category, _, type_ = name.partition(".")
-    derived = UUID(bytes=hashlib.sha256(event_id.encode()).digest()[:16], version=4)
     return Event.model_construct(
         id=event_id,
         category=category,
         type=type_,
         source=SYSTEM_SOURCE,
         timestamp=timestamp_of(now),
-        correlation_id=correlation_id or str(derived),
+        correlation_id=correlation_id or derived_correlation(event_id),
         causation_id=causation_id,
         payload=payload,
     )

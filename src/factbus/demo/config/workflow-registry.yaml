@@ -1,4 +1,4 @@
 consumers:
-  self-healing: {type: n8n, url: "${N8N_URL}/webhook/self-healing"}
-  notification: {type: n8n, url: "${N8N_URL}/webhook/notification"}
-  session-metrics: {type: n8n, url: "${N8N_URL}/webhook/session-metrics"}
+  self-healing: {type: n8n, path: "${PREFIX}self-healing"}
+  notification: {type: n8n, path: "${PREFIX}notification"}
+  session-metrics: {type: n8n, path: "${PREFIX}session-metrics"}

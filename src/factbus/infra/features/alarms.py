@@ -92,7 +92,7 @@ class Alarms(Construct):
         for registry in queues.dlqs:
             depth = _metric("AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", names.dlq(registry))
             self._alarm("dlq-depth", "There are open dead letters", depth, subject=registry)
-        intakes = {which: names.intake(which) for which in queues.intake}
+        intakes: dict[str, str] = {which: names.intake(which) for which in queues.intake}
         for which, queue in {**intakes, "transport": names.transport_dlq}.items():
             age = _metric("AWS/SQS", "ApproximateAgeOfOldestMessage", "QueueName", queue)
             what = f"An event has waited five minutes in {queue}"

@@ -1,0 +1,2 @@
+n8n:
+  base_url: ${N8N_URL}
