@@ -6,7 +6,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 unexport PYTHONDONTWRITEBYTECODE
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 
-.PHONY: demo test test-slow lint install e2e-endpoint e2e-localstack e2e-aws pins
+.PHONY: demo test test-slow bench lint install e2e-endpoint e2e-localstack e2e-aws pins
 
 demo: install
 	$(BIN)/factbus demo
@@ -16,6 +16,10 @@ test: install
 
 test-slow: install
 	$(PYTEST) -m slow
+
+# All of them, or some: make bench ONLY="throughput cost"
+bench: install
+	$(BIN)/python -m benchmarks $(ONLY)
 
 lint: install
 	$(BIN)/ruff check .

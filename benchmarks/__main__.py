@@ -5,10 +5,21 @@ import sys
 
 import tests.conftest  # noqa: F401 - dummy credentials, and no way to reach AWS
 
-NAMES = ("throughput", "latency", "routing", "cold_start", "growth", "cost", "interfaces", "producing")
+NAMES = (
+    "throughput",
+    "latency",
+    "routing",
+    "cold_start",
+    "growth",
+    "cost",
+    "interfaces",
+    "producing",
+    "dashboard",
+)
 
 
 def main() -> None:
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # commands are timed as they are installed
     wanted = sys.argv[1:] or NAMES
     if unknown := set(wanted) - set(NAMES):
         sys.exit(f"no benchmark {', '.join(sorted(unknown))}: choose from {', '.join(NAMES)}")

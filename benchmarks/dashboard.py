@@ -1,9 +1,5 @@
-"""How long the overview takes with 100 consumers, each with a day of counters.
+"""How long the overview takes with 100 consumers, each with a day of counters."""
 
-Run: python -m benchmarks.dashboard
-"""
-
-import os
 import statistics
 import tempfile
 import time
@@ -12,7 +8,6 @@ from pathlib import Path
 
 import psutil
 
-import tests.conftest  # noqa: F401 - dummy credentials, and no way to reach AWS
 from benchmarks.figure import Figure, percentile
 from factbus.aws.stack import Stack
 from factbus.domain import limits
@@ -58,7 +53,6 @@ def run() -> Iterator[Figure]:
             with dashboard(stack, scratch) as url:
                 yield from _api_figures(ApiClient(url))
                 yield from _page_figures(url)
-    yield Figure("load average meanwhile", os.getloadavg()[0])
 
 
 def _fill(stack: Deployed) -> None:
@@ -111,8 +105,3 @@ def _summary(what: str, times: list[float]) -> Iterator[Figure]:
     yield Figure(f"{what}: best", min(times), "ms")
     yield Figure(f"{what}: median", statistics.median(times), "ms", "under 300")
     yield Figure(f"{what}: p95", percentile(times, 95), "ms")
-
-
-if __name__ == "__main__":
-    for figure in run():
-        print(figure, flush=True)

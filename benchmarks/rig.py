@@ -32,14 +32,17 @@ class Pipeline(NamedTuple):
 
 
 def config_sections(fan_out: int = 0) -> dict:
-    """With `fan_out`, bench.wide goes to that many consumers more."""
-    routed = _ROUTED | ({"wide": {"to": [f"wide-{n}" for n in range(fan_out)]}} if fan_out else {})
+    """With `fan_out`, bench.wide goes to that many consumers more, and bench.pulled through a worker."""
+    more = {"wide": {"to": [f"wide-{n}" for n in range(fan_out)]}, "pulled": {"to": ["pulled"]}}
+    routed = _ROUTED | (more if fan_out else {})
     names = {name for route in routed.values() for name in route["to"]}
     return {
         "taxonomy": {"bench": {"types": {name: {"schemas": {1: _SCHEMA}} for name in routed}}},
         "routes": [{"name": n, "match": {"events": f"bench.{n}"}, **route} for n, route in routed.items()],
         "consumers": {
-            name: {"type": "webhook", "url": f"${{RECEIVER_URL}}/{name}"} for name in sorted(names)
+            name: {"type": "webhook", "url": f"${{RECEIVER_URL}}/{name}"}
+            | ({"via": "worker"} if name == "pulled" else {})
+            for name in sorted(names)
         },
     }
 

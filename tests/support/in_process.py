@@ -43,6 +43,7 @@ class InProcess:
         }
         self.dynamodb, self.sqs = self.clients["dynamodb"], self.clients["sqs"]
         self.stack = self.new_stack()
+        self.around_invocation = lambda handle, messages, deadline: handle(messages, deadline)
         write_config(folder, receiver.url, BASE_CONFIG)
         self.deploy(**sections)
         self.restart_functions()
@@ -141,7 +142,7 @@ class InProcess:
         """What an event source mapping does. A handler that raises leaves its batch hidden."""
         queues, handled = self.stack.queues, 0
         while self._sqs.queues[queue] and (batch := queues.receive(queue, hide_for=_VISIBILITY)):
-            again = handle(batch, self.clock() + 330)
+            again = self.around_invocation(handle, batch, self.clock() + 330)
             queues.delete([each for each in batch if each.id not in again])
             queues.hide([(each, again[each.id]) for each in batch if each.id in again])
             handled += len(batch)
