@@ -1,19 +1,22 @@
 """The demo's workflows in a real n8n: made for one run, at paths of their own, and then removed."""
 
 import secrets
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
-from factbus.delivery.http import Http, NoReplyError
+from factbus.delivery.http import Http, NoReplyError, Reply
 from factbus.domain import jsontext
+from factbus.domain.config.n8n import webhook_url
 from factbus.domain.n8n_needs import EXECUTION_ID_RESPONSE
 from factbus.n8n.access import operator_api
-from factbus.n8n.api import N8nError
+from factbus.n8n.api import N8nError, message_in
 
 _NAMES = ("self-healing", "notification", "session-metrics")
 _SECONDS = 60
+_SCOPES = "the API key must be able to create, update, activate, deactivate and delete workflows"
 
 
 class RealN8n:
@@ -28,20 +31,40 @@ class RealN8n:
     def create(self) -> None:
         next(self._api.executions(None), None)  # says plainly what is wrong with the address or the key
         for name in _NAMES:
-            self._ids[name] = self._write("POST", "", self._workflow(name, broken=False))["id"]
+            made = self._write("POST", "", self._workflow(name, broken=False))
+            self._ids[name] = jsontext.loads(made.body)["id"]
             self._write("POST", f"/{self._ids[name]}/activate", {})
 
     def remove(self) -> None:
+        """One that cannot be removed does not keep the others there."""
+        failure = None
         for workflow_id in self._ids.values():
-            self._write("DELETE", f"/{workflow_id}")
+            try:
+                self._delete(workflow_id)
+            except N8nError as error:
+                failure = error
+        if failure:
+            raise N8nError(f"{failure}; delete the workflows named {self.path_prefix}* in n8n")
 
     def runs(self, workflow: str, event_id: str) -> int:
         executions = self._api.executions(self._ids[workflow], data=True)
         return sum(call["body"]["id"] == event_id for each in executions for call in each.inputs)
 
     def set_broken(self, workflow: str, broken: bool) -> None:
-        self._write("PUT", f"/{self._ids[workflow]}", self._workflow(workflow, broken=broken))
-        self._write("POST", f"/{self._ids[workflow]}/activate", {})
+        path, url = f"/{self._ids[workflow]}", webhook_url(self.url, self.path_prefix + workflow)
+        # n8n publishes in the background. Only once the webhook is gone can no call reach the old version.
+        self._write("POST", f"{path}/deactivate", {})
+        _wait_until(lambda: not self._api.webhook_methods(url))
+        self._write("PUT", path, self._workflow(workflow, broken=broken))
+        self._write("POST", f"{path}/activate", {})
+
+    def _delete(self, workflow_id: str) -> None:
+        def gone() -> bool:
+            # n8n answers 409 until it has finished unpublishing.
+            return self._write("DELETE", f"/{workflow_id}", also=(404, 409)).status != 409
+
+        self._write("POST", f"/{workflow_id}/deactivate", {}, also=(404,))
+        _wait_until(gone)
 
     def _workflow(self, name: str, *, broken: bool) -> dict[str, Any]:
         """It acknowledges at once, so that only its execution tells how it ended."""
@@ -61,21 +84,19 @@ class RealN8n:
             "settings": {"saveDataSuccessExecution": "all", "saveDataErrorExecution": "all"},
         }
 
-    def _write(self, method: str, path: str, document: object = None) -> Any:
+    def _write(self, method: str, path: str, document: object = None, also: tuple[int, ...] = ()) -> Reply:
+        """`also` has the statuses that will do besides 200."""
         headers = {"X-N8N-API-KEY": self._api_key, "Content-Type": "application/json"}
         body = None if document is None else jsontext.dumps(document)
-        what = f"{method} of a workflow named {self.path_prefix}*"
+        path = f"/api/v1/workflows{path}"
         try:
-            reply = self._http.request(
-                method, f"{self.url}/api/v1/workflows{path}", timeout=_SECONDS, headers=headers, body=body
-            )
+            reply = self._http.request(method, self.url + path, timeout=_SECONDS, headers=headers, body=body)
         except NoReplyError as failure:
-            raise N8nError(f"n8n did not answer a {what}: {failure}") from None
-        if reply.status != 200:
-            raise N8nError(
-                f"n8n answered {reply.status} to a {what}: the API key must have the workflow scopes"
-            )
-        return jsontext.loads(reply.body)
+            raise N8nError(f"n8n did not answer {method} {path}: {failure}") from None
+        if reply.status not in (200, *also):
+            why = _SCOPES if reply.status in (401, 403) else message_in(reply)[:200] or "it gave no reason"
+            raise N8nError(f"n8n answered {reply.status} to {method} {path}: {why}")
+        return reply
 
 
 @contextmanager
@@ -86,6 +107,14 @@ def real_n8n(url: str, api_key: str) -> Iterator[RealN8n]:
         yield workflows
     finally:
         workflows.remove()
+
+
+def _wait_until(unpublished: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + _SECONDS
+    while not unpublished():
+        if time.monotonic() > deadline:
+            raise N8nError(f"n8n did not unpublish a workflow within {_SECONDS} s")
+        time.sleep(0.1)
 
 
 def _node(name: str, kind: str, version: int, x: int, **parameters: object) -> dict[str, Any]:

@@ -151,6 +151,11 @@ def json_in(reply: Reply) -> Any:
         return None
 
 
+def message_in(reply: Reply) -> str:
+    document = json_in(reply)
+    return str(document.get("message", "")) if isinstance(document, dict) else ""
+
+
 def _as(kind: type[T], document: object) -> T:
     try:
         return msgspec.convert(document, kind)

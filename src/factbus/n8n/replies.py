@@ -8,7 +8,7 @@ from factbus.delivery.signed_post import refusal_in
 from factbus.domain.answer import Answer
 from factbus.domain.config.n8n import TEST_URL, N8nConsumer
 from factbus.domain.n8n_needs import TAKE_POST
-from factbus.n8n.api import json_in
+from factbus.n8n.api import json_in, message_in
 
 STARTING = Answer(kind="unreachable", detail="n8n is starting up")
 TEST_URL_FIX = "its url " + ": ".join(TEST_URL)
@@ -29,9 +29,9 @@ def is_absence(reply: Reply) -> bool:
 
 
 def why_absent(reply: Reply, consumer: N8nConsumer) -> str:
-    if "not registered for POST" in _message(reply):
+    if "not registered for POST" in message_in(reply):
         return WRONG_METHOD
-    if "not registered" not in _message(reply):
+    if "not registered" not in message_in(reply):
         return _WRONG_PREFIX
     return unpublished(consumer)
 
@@ -48,7 +48,7 @@ def read_reply(reply: Reply, sent_bytes: int) -> Answer:
     """`completed` stands for any answer of the workflow's own, which may yet turn out to be an early one."""
     if 200 <= reply.status < 300:
         return _read_success(reply)
-    message = _message(reply)
+    message = message_in(reply)
     if reply.status == 500 and message in _NOTHING_TO_RETURN:
         return Answer(kind="completed", detail="the workflow ended with nothing to return")
     if reply.status == 500 and message == "Error in workflow":
@@ -77,9 +77,9 @@ def _read_success(reply: Reply) -> Answer:
             )
     if execution_id := _execution_id(json_in(reply)):
         return Answer(kind="acknowledged", detail=f"execution {execution_id}", execution_id=execution_id)
-    if _message(reply) == "Webhook call received":
+    if message_in(reply) == "Webhook call received":
         return Answer(kind="unconfirmed", detail="declined by the Webhook node's Only Run If; nothing ran")
-    if reply.status == 202 or _message(reply) in ("Workflow was started", "Workflow got started."):
+    if reply.status == 202 or message_in(reply) in ("Workflow was started", "Workflow got started."):
         return Answer(kind="acknowledged")
     return Answer(kind="completed", detail=f"HTTP {reply.status}")
 
@@ -108,11 +108,6 @@ def _execution_id(document: Any) -> str | None:
 def _from_workflow(reply: Reply) -> bool:
     """n8n sandboxes what a workflow answers, and none of its own answers."""
     return "sandbox" in reply.headers.get("Content-Security-Policy", "")
-
-
-def _message(reply: Reply) -> str:
-    document = json_in(reply)
-    return str(document.get("message", "")) if isinstance(document, dict) else ""
 
 
 def _refused(reply: Reply, why: str) -> Answer:
