@@ -15,6 +15,15 @@ def from_workflow(body=b"", status=200):
     return Answer(status, body, {"Content-Security-Policy": "sandbox allow-forms"})
 
 
+def _is_listed(execution, query):
+    status, started = execution["status"], execution["startedAt"]
+    if status != query.get("status", None if status == "running" else status):
+        return False
+    if not query.keys() & {"startedAfter", "startedBefore"}:
+        return True
+    return bool(started) and query.get("startedAfter", "") <= started <= query.get("startedBefore", "9")
+
+
 class FakeN8n(Receiver):
     def __init__(self):
         super().__init__()
@@ -72,7 +81,6 @@ class FakeN8n(Receiver):
         return [
             each if "includeData" in query else each | {"data": None}
             for each in reversed(self.executions.values())
-            if not listing or (each["status"] == "running") == ("status" in query)
-            if query.get("startedAfter", "") <= each["startedAt"] <= query.get("startedBefore", "9")
+            if not listing or _is_listed(each, query)
             if query.get("workflowId") in (None, each["workflowId"])
         ]

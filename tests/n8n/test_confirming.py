@@ -3,6 +3,7 @@
 import pytest
 
 from factbus.delivery.reports import report
+from factbus.domain.event import timestamp_of
 from tests.n8n.fake_n8n import STARTING_PAGE, from_workflow
 from tests.support.deployed import event
 from tests.support.receiver import Answer
@@ -100,6 +101,27 @@ def test_a_call_whose_answer_was_lost_is_not_repeated_while_it_runs(n8n, flow, a
     assert after(40).state == "acknowledged"
     n8n.executions["1"]["status"] = "success"
     assert (after(40).state, len(n8n.calls(HOOK))) == ("completed", 1)
+
+
+def test_a_lost_call_that_n8n_has_queued_is_followed_by_its_id(n8n, flow, after):
+    flow()
+    n8n.answer(HOOK, lambda call: n8n.run("new", call, startedAt=None) and Answer(hang_up=True))
+    waiting = after(30)
+    assert (waiting.state, waiting.execution_id, len(n8n.calls(HOOK))) == ("acknowledged", "1", 1)
+    assert n8n.asked[-1].startswith("/api/v1/executions/1?")
+
+
+def test_a_lost_call_that_n8n_ran_after_its_restart_is_not_repeated(n8n, flow, after):
+    flow()
+    n8n.answer(HOOK, lambda call: n8n.run("new", call, startedAt=None) and Answer(hang_up=True))
+    n8n.api_answer = STARTING_PAGE
+    after(30)
+    n8n.executions["1"] |= {"status": "success", "startedAt": timestamp_of(n8n.clock())}
+    for _ in range(150):
+        n8n.run("success")
+    n8n.api_answer = None
+    done = after(20)
+    assert (done.state, done.execution_id, len(n8n.calls(HOOK))) == ("completed", "1", 1)
 
 
 def test_a_lost_call_that_started_nothing_is_retried(n8n, flow, after):

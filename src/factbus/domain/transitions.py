@@ -61,7 +61,8 @@ def extended(delivery: Delivery, now: float, seconds: float) -> Delivery:
 def answered(delivery: Delivery, answer: Answer, now: float, jitter: float) -> Delivery:
     """Settles a try. `jitter` is a random number from 0 to 1."""
     if answer.kind == "acknowledged" and delivery.state == "acknowledged":
-        return _awaiting(delivery, answer, now)
+        found = answer.execution_id or delivery.execution_id
+        return _awaiting(replace(delivery, execution_id=found), answer, now)
     spent = delivery.state == "running" and answer.kind not in ("unreachable", "expired")
     seconds = now - (delivery.started_at or now) if answer.seconds is None else answer.seconds
     step = Step(at=now, what=answer.kind, detail=answer.detail, seconds=round(seconds, 3))

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 from urllib.parse import quote, urlencode
 
 import msgspec
@@ -83,10 +83,10 @@ class N8nApi:
         workflow_id: str | None,
         *,
         span: tuple[float | None, float | None] = (None, None),
-        running: bool = False,
+        status: Literal["new", "running"] | None = None,
         data: bool = False,
     ) -> Iterator[Execution]:
-        """Newest first. n8n lists either those that are running, or all the others."""
+        """The highest id first. With no `status`, n8n leaves out the running; with a `span`, the new."""
         after, before = (moment and timestamp_of(moment) for moment in span)
         return self._pages(
             Execution,
@@ -94,7 +94,7 @@ class N8nApi:
             workflowId=workflow_id,
             startedAfter=after,
             startedBefore=before,
-            status="running" if running else None,
+            status=status,
             includeData=data,
             limit=_PAGE_WITH_DATA if data else _PAGE,
         )

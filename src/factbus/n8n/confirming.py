@@ -1,8 +1,10 @@
 """Learns how a workflow that n8n has taken ended. Not knowing is never a reason to run it again."""
 
 import logging
+from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -20,6 +22,7 @@ _SEARCHING = "; looking for its execution"
 _CLOCK_SKEW = 5
 _LATE_START_SECONDS = 10  # a busy n8n may start a call that its caller has given up on
 _MOST_SEARCHED = 200
+_MOST_LATER, _MOST_RESUMED = 2000, 20
 _log = logging.getLogger(__name__)
 
 
@@ -78,18 +81,13 @@ class Confirming:
         return not earlier and self._consumer.workflow_id in (None, str(execution.workflow_id))
 
     def _by_search(self, api: N8nApi, delivery: Delivery, gave_up: Step) -> Answer:
-        workflow_id, last_start = self._consumer.workflow_id, gave_up.at + _LATE_START_SECONDS
+        last_start, asked_at = gave_up.at + _LATE_START_SECONDS, self._stack.now()
         span = (gave_up.at - (gave_up.seconds or 0) - _CLOCK_SKEW, last_start + _CLOCK_SKEW)
-        # The running come first, so that one which ends meanwhile is in the second list.
-        lists = (
-            api.executions(workflow_id, running=True, data=True),
-            api.executions(workflow_id, span=span, data=True),
-        )
         with suppress(TooLargeError):
-            for execution in chain.from_iterable(islice(each, _MOST_SEARCHED) for each in lists):
+            for execution in _candidates(api, self._consumer.workflow_id, span):
                 if _was_called_for(execution, delivery):
                     return self._by_status(api, delivery, execution)
-        if self._stack.now() < last_start:
+        if asked_at < last_start:
             return Answer(kind="acknowledged")
         return Answer(
             kind="failed", detail=gave_up.detail.replace(_SEARCHING, ", and no execution of it was found")
@@ -126,6 +124,16 @@ class Confirming:
         if self._consumer.reports_back:
             return self._post.awaiting_report(delivery)
         return Answer(kind="unconfirmed", detail=why)
+
+
+def _candidates(api: N8nApi, workflow_id: str | None, span: tuple[float, float]) -> Iterator[Execution]:
+    """For a call made within `span`. In the order of a run's life, so one that moves on is still met."""
+    yield from islice(api.executions(workflow_id, status="new", data=True), _MOST_SEARCHED)
+    yield from islice(api.executions(workflow_id, status="running", data=True), _MOST_SEARCHED)
+    yield from islice(api.executions(workflow_id, span=span, data=True), _MOST_SEARCHED)
+    # What n8n had queued when it went down, it runs once it is back. Those have the lowest ids since.
+    later = islice(api.executions(workflow_id, span=(span[1], None)), _MOST_LATER)
+    yield from (_with_data(api, each) for each in reversed(deque(later, _MOST_RESUMED)))
 
 
 def _with_data(api: N8nApi, execution: Execution) -> Execution:

@@ -55,8 +55,8 @@ def direct_executions(api: N8nApi, consumer: N8nConsumer, fields: Fields, span: 
     if workflow is None:
         raise FactbusError("n8n has no workflow with this consumer's `workflow_id` or path; or pass --log")
     counted = set()
-    for running in (True, False):
-        for execution in api.executions(workflow.id, span=span, running=running, data=True):
+    for status in ("running", None):
+        for execution in api.executions(workflow.id, span=span, status=status, data=True):
             ours = (execution.header("webhook-id") or "").startswith("dlv_")
             if ours or execution.mode in _NOT_DIRECT or execution.id in counted or not execution.started_at:
                 continue

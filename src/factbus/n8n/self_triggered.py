@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from itertools import groupby, islice, takewhile
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -71,15 +72,15 @@ def _poll(stack: Stack, name: str, consumer: N8nConsumer, api: N8nApi) -> None:
 
 
 def _new_executions(api: N8nApi, cursor: Cursor, now: float) -> list[Execution]:
-    def listed(*, running: bool) -> list[Execution]:
-        every = api.executions(cursor.workflow_id, span=(now - 2 * DAY, None), running=running)
+    def listed(status: Literal["running"] | None = None) -> list[Execution]:
+        every = api.executions(cursor.workflow_id, span=(now - 2 * DAY, None), status=status)
         return list(islice(takewhile(lambda each: int(each.id) > cursor.newest, every), _MOST_NEW))
 
-    first = listed(running=False)
+    first = listed()
     if not first:
         return []
     # A run that ends between two lists is in neither, so the third list is there to catch it.
-    latest = {int(each.id): each for each in (*first, *listed(running=True), *listed(running=False))}
+    latest = {int(each.id): each for each in (*first, *listed("running"), *listed())}
     return [each for number, each in latest.items() if number <= int(first[0].id)]
 
 
