@@ -9,7 +9,7 @@ import pytest
 import urllib3
 
 from tests.support.deployed import event
-from tests.support.n8n_estate import CASES, FLEET, PATIENCE, Estate
+from tests.support.n8n_estate import CASES, FLEET, PATIENCE, RESTARTED, Estate
 from tests.support.n8n_server import n8n_server
 from tests.support.receiver import Answer
 from tests.support.waiting import wait_until
@@ -38,7 +38,10 @@ def test_the_demo_runs_on_this_n8n_and_leaves_nothing_there(n8n):
 def test_32_imported_workflows_each_receive_their_events(estate):
     assert len(FLEET) == 32
     assert {each["name"] for each in estate.imported if each["change"] == "added"} >= set(FLEET)
-    sent = {name: estate.send(name) for name in FLEET}
+    sent = {}
+    for name in FLEET:  # in turn, or the emulator starts a cold process for each
+        sent[name] = estate.send(name)
+        estate.wait_for_call(sent[name], name)
     for name, detail in sent.items():
         assert estate.ended(detail, name).state == "completed"
         assert estate.event_ids(name, status="success") == [detail["id"]]
@@ -93,17 +96,21 @@ def test_a_workflow_that_acknowledges_and_then_fails_ends_in_the_dlq(estate):
 
 def test_a_report_by_delivery_key_completes_an_acknowledged_delivery(estate):
     detail = estate.send("reporting")
-    wait_until(
-        lambda: getattr(estate.delivery(detail, "reporting"), "delivered_at", None), "the call", PATIENCE
-    )
+    estate.wait_for_call(detail, "reporting")
     key = estate.delivery(detail, "reporting").key
     assert estate.stack.cli_json("report", key, "completed", "--result", "[1]")["state"] == "completed"
 
 
 def test_a_result_travels_on_as_an_outcome_without_the_token(estate, receiver):
-    detail = estate.send("echoing", {"kept": 1, "secret": "hidden"})
-    [call] = receiver.wait_for("/outcomes", timeout=PATIENCE, correlation_id=detail["correlation_id"])
+    def outcomes():
+        """Sends one more each time, as the route takes a moment to be in force."""
+        assert estate.ended(estate.send("echoing", {"kept": 1, "secret": "hidden"}), "echoing").completed_at
+        return receiver.calls("/outcomes", type="delivery_completed")
+
+    with estate.routing_outcomes():
+        call = wait_until(outcomes, "an outcome", PATIENCE)[0]
     result = call.json["payload"]["result"]
+    assert call.json["correlation_id"] == result["body"]["correlation_id"]
     assert result["body"]["payload"] == {"kept": 1}
     assert result["headers"]["x-token"] == result["headers"]["webhook-signature"] == "[secret]"
 
@@ -222,19 +229,19 @@ def sent_through_restarts(estate):
     n8n, sent = estate.n8n, [event("to.restarts") for _ in range(500)]
     with estate.worker():
         for at, signal in enumerate((SIGTERM, SIGKILL, SIGTERM)):
+            # Or one could be through these before the other begins, and no moment would interrupt both.
+            wait_until(lambda: not any(map(estate.is_held, RESTARTED)), "the circuits to close", PATIENCE)
             estate.stack.put(*sent[at * 150 :][:100])
-            wait_until(
-                lambda: estate.is_running("by-relay") and estate.is_running("by-worker"), "work", PATIENCE
-            )
+            wait_until(lambda: estate.have_just_started(RESTARTED), "work to interrupt", PATIENCE)
             n8n.stop(signal)
             n8n.start(wait=False)
             estate.stack.put(*sent[at * 150 + 100 :][:50])
             n8n.wait_until_ready()
         estate.stack.put(*sent[450:])
-        return sent, {name: estate.states(sent, name) for name in ("by-relay", "by-worker")}
+        return sent, {name: estate.states(sent, name) for name in RESTARTED}
 
 
-@pytest.mark.parametrize("name", ["by-relay", "by-worker"])
+@pytest.mark.parametrize("name", RESTARTED)
 def test_500_events_outlast_three_restarts_one_by_sigkill(estate, sent_through_restarts, name):
     sent, states = sent_through_restarts
     assert states[name] == {"completed": 500}

@@ -3,8 +3,10 @@
 import json
 import subprocess
 import sys
+import time
 from collections import Counter
 from contextlib import contextmanager
+from datetime import datetime
 
 import yaml
 
@@ -26,7 +28,8 @@ from tests.support.n8n_workflows import (
 )
 from tests.support.waiting import wait_until
 
-PATIENCE = 600
+PATIENCE = 300
+RESTARTED = ("by-relay", "by-worker")
 FLEET = {f"fleet-{n}": [(acknowledging if n % 2 else webhook)(f"hooks/{n}")] for n in range(32)}
 CASES = {
     "immediate": [webhook("immediate", "onReceived")],
@@ -36,7 +39,7 @@ CASES = {
     "no-content": [webhook("no-content", options={"responseCode": {"values": {"responseCode": 204}}})],
     "declining": [webhook("declining", options={"onlyRunIf": "={{ false }}"})],
     "forgetful": [acknowledging("forgetful")],
-    "slower-than-timeout": [webhook("slower-than-timeout"), waiting(15)],
+    "slower-than-timeout": [webhook("slower-than-timeout"), waiting(8)],
     "node-fails": [webhook("node-fails"), failing()],
     "unpublished": [webhook("unpublished")],
     "wrong-method": [webhook("wrong-method", method="GET")],
@@ -56,8 +59,7 @@ _OTHERS = {
     ],
     "migrating": [webhook("migrating")],
     "burst": [webhook("burst")],
-    "by-relay": [acknowledging("by-relay"), waiting(3)],
-    "by-worker": [acknowledging("by-worker"), waiting(3)],
+    **{name: [acknowledging(name), waiting(2)] for name in RESTARTED},
 }
 _AUTH = {"header": "X-Token", "secret": "n8n-token"}
 _SIGNING_KEY = "signing-key-of-the-tests"
@@ -95,6 +97,15 @@ class Estate:
             finally:
                 process.kill()
 
+    @contextmanager
+    def routing_outcomes(self):
+        """Only for as long as needed: it gives every delivery a result to fetch and a wrap-up."""
+        echoed = {"events": ["system.delivery_completed"], "payload": {"consumer": ["echoing"]}}
+        routes = self._routing()["routes"]
+        self._apply(routes=[*routes, {"name": "results", "match": echoed, "to": ["outcomes"]}])
+        yield
+        self._apply(routes=routes)
+
     def send(self, name, payload=None):
         detail = event(f"to.{name}", payload)
         self.stack.put(detail)
@@ -115,8 +126,17 @@ class Estate:
         calls = (each["data"]["resultData"]["runData"]["Webhook"][0]["data"]["main"][0][0] for each in found)
         return [call["json"]["body"]["id"] for call in calls]
 
-    def is_running(self, name):
-        return bool(self.n8n.executions(self.ids[name], status="running"))
+    def wait_for_call(self, detail, name):
+        wait_until(lambda: getattr(self.delivery(detail, name), "delivered_at", None), "the call", PATIENCE)
+
+    def is_held(self, name):
+        return self._aws.gates.get(name, fresh=True).holds
+
+    def have_just_started(self, names):
+        """Each has an execution with at least half of its two seconds to go."""
+        running = [self.n8n.executions(self.ids[name], status="running") for name in names]
+        since = time.time() - 1
+        return all(any(_started_at(each) > since for each in its) for its in running)
 
     def listed(self, name):
         return next(each for each in self.stack.cli_json("n8n", "list") if each["name"] == name)
@@ -131,6 +151,10 @@ class Estate:
 
         wait_until(look, f"the deliveries to {name} to end", PATIENCE)
         return [ended[key] for key in keys]
+
+    def _apply(self, **sections):
+        self.stack.write_config(**sections)
+        self.stack.cli("apply")
 
     def _fill_n8n(self):
         n8n = self.n8n
@@ -181,21 +205,22 @@ class Estate:
         routes = [yaml.safe_load(each["route"])[0] for each in self.imported if each["route"]]
         for route in routes:
             [name] = route["to"]
-            route["match"]["events"] = ["to.restarts" if name.startswith("by-") else f"to.{name}"]
+            route["match"]["events"] = ["to.restarts" if name in RESTARTED else f"to.{name}"]
             route |= {"scrub": ["secret"]} if name == "echoing" else {}
-            route |= {} if name.startswith("by-") else {"retry": {"attempts": 2, "backoff_seconds": 0.5}}
+            # Each of three restarts may cost one delivery an attempt.
+            route["retry"] = {"attempts": 4 if name in RESTARTED else 2, "backoff_seconds": 0.5}
         types = {route["match"]["events"][0].removeprefix("to.") for route in routes}
-        echoed = {"events": ["system.delivery_completed"], "payload": {"consumer": ["echoing"]}}
-        routes += [
-            {"name": "results", "match": echoed, "to": ["outcomes"]},
-            {"name": "published", "match": {"events": ["external.*"]}, "to": ["outcomes"]},
-        ]
+        routes.append({"name": "published", "match": {"events": ["external.*"]}, "to": ["outcomes"]})
         any_object = {"schemas": {1: {"type": "object"}}}
         taxonomy = {
             "to": {"types": dict.fromkeys(types, any_object)},
             "external": {"types": {"notification": any_object}},
         }
         return {"routes": routes, "taxonomy": taxonomy}
+
+
+def _started_at(execution):
+    return datetime.fromisoformat(execution["startedAt"]).timestamp()
 
 
 def _key(detail, name):
