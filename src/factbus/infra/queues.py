@@ -45,6 +45,11 @@ class Queues(Construct):
                     else self._relayed(queue.suffix)
                 )
 
+    def add(self, suffix: str, reader_seconds: int, *, enforce_ssl: bool) -> sqs.Queue:
+        """A feature's own queue of events. It is in no shared policy, so it may need one for TLS."""
+        name = self._names.resource(suffix)
+        return self._queue(name, reader_seconds, redrive_to=self.transport_dlq, enforce_ssl=enforce_ssl)
+
     def _relayed(self, suffix: str) -> sqs.Queue:
         return self._queue(self._names.resource(suffix), timeouts.RELAY_SECONDS, redrive_to=self.doorbell_dlq)
 
@@ -59,6 +64,7 @@ class Queues(Construct):
         *,
         redrive_to: sqs.Queue | None = None,
         delay: int | None = None,
+        enforce_ssl: bool = False,
     ) -> sqs.Queue:
         queue = sqs.Queue(
             self,
@@ -66,6 +72,7 @@ class Queues(Construct):
             queue_name=name,
             fifo=name.endswith(".fifo") or None,
             encryption=sqs.QueueEncryption.SQS_MANAGED,  # EventBridge cannot send under alias/aws/sqs
+            enforce_ssl=enforce_ssl,
             retention_period=Duration.days(14),
             max_message_size_bytes=1024 * 1024,
             visibility_timeout=(

@@ -1,13 +1,11 @@
 """AWS schedules -> a queue -> the schedule function. The queue keeps a firing while the bus is away."""
 
-from aws_cdk import Duration, Stack
+from aws_cdk import Stack
 from aws_cdk import aws_iam as iam
 from aws_cdk import aws_scheduler as scheduler
-from aws_cdk import aws_sqs as sqs
 from constructs import Construct
 
 from factbus.domain.firing import SCHEDULE_SOURCE
-from factbus.infra import timeouts
 from factbus.infra.parts import Parts
 from factbus.schedules.triggers import aws_triggers, emulator_trigger
 
@@ -21,7 +19,8 @@ class Schedules(Construct):
         schedules, access = parts.config.settings.schedules, parts.access
         if not schedules:
             return
-        queue, dlq = _queue(parts), parts.queues.transport_dlq
+        queue = parts.queues.add(_QUEUE, _TIMEOUT_SECONDS, enforce_ssl=not parts.target.emulated)
+        dlq = parts.queues.transport_dlq
         function = parts.runtime.make_function(
             "schedule",
             timeout_seconds=_TIMEOUT_SECONDS,
@@ -59,19 +58,6 @@ class Schedules(Construct):
             )
         # A rate fires as soon as it exists, and its event needs the rules and the new taxonomy.
         parts.nested("Firings").node.add_dependency(*map(scope.node.find_child, ("Setup", "Rules")))
-
-
-def _queue(parts: Parts) -> sqs.Queue:
-    return sqs.Queue(
-        parts.queues,
-        _QUEUE,
-        queue_name=parts.names.resource(_QUEUE),
-        encryption=sqs.QueueEncryption.SQS_MANAGED,
-        enforce_ssl=not parts.target.emulated,
-        retention_period=Duration.days(14),
-        visibility_timeout=Duration.seconds(timeouts.visibility_seconds(_TIMEOUT_SECONDS)),
-        dead_letter_queue=sqs.DeadLetterQueue(queue=parts.queues.transport_dlq, max_receive_count=1000),
-    )
 
 
 construct = Schedules
