@@ -1,5 +1,6 @@
 # The event types that exist. An event of any other type is rejected.
 # `schemas` maps a version to the JSON Schema of its payload. Fields that a schema does not name are allowed.
+# An optional field also takes null, which is what n8n and Python send for a value that they lack.
 categories:
   session:
     description: An agent session's life.
@@ -10,43 +11,43 @@ categories:
           1:
             type: object
             properties:
-              session_id: {type: string}
-              project: {type: string}
+              session_id: {type: [string, "null"]}
+              project: {type: [string, "null"]}
       end:
         description: A session ended.
         schemas:
           1:
             type: object
             properties:
-              session_id: {type: string}
-              reason: {type: string}
-              duration_ms: {type: number, minimum: 0}
-              summary: {type: string}
+              session_id: {type: [string, "null"]}
+              reason: {type: [string, "null"]}
+              duration_ms: {type: [number, "null"], minimum: 0}
+              summary: {type: [string, "null"]}
       compact:
         description: A session's context was summarised to make room.
         schemas:
           1:
             type: object
             properties:
-              session_id: {type: string}
-              tokens_before: {type: integer, minimum: 0}
-              tokens_after: {type: integer, minimum: 0}
+              session_id: {type: [string, "null"]}
+              tokens_before: {type: [integer, "null"], minimum: 0}
+              tokens_after: {type: [integer, "null"], minimum: 0}
       context_threshold:
         description: A session's context passed a mark.
         schemas:
           1:
             type: object
             properties:
-              session_id: {type: string}
-              percent_used: {type: number, minimum: 0}
+              session_id: {type: [string, "null"]}
+              percent_used: {type: [number, "null"], minimum: 0}
       resume:
         description: An earlier session was taken up again.
         schemas:
           1:
             type: object
             properties:
-              session_id: {type: string}
-              idle_seconds: {type: number, minimum: 0}
+              session_id: {type: [string, "null"]}
+              idle_seconds: {type: [number, "null"], minimum: 0}
 
   memory:
     description: What agents remember.
@@ -57,34 +58,34 @@ categories:
           1:
             type: object
             properties:
-              memory_id: {type: string}
-              kind: {type: string}
-              tags: {type: array, items: {type: string}}
+              memory_id: {type: [string, "null"]}
+              kind: {type: [string, "null"]}
+              tags: {type: [array, "null"], items: {type: string}}
       recall:
         description: Memories were looked up.
         schemas:
           1:
             type: object
             properties:
-              query: {type: string}
-              hits: {type: integer, minimum: 0}
+              query: {type: [string, "null"]}
+              hits: {type: [integer, "null"], minimum: 0}
       consolidate:
         description: Several memories were merged.
         schemas:
           1:
             type: object
             properties:
-              session_id: {type: string}
-              merged: {type: integer, minimum: 0}
-              kept: {type: integer, minimum: 0}
+              session_id: {type: [string, "null"]}
+              merged: {type: [integer, "null"], minimum: 0}
+              kept: {type: [integer, "null"], minimum: 0}
       prune:
         description: Stale memories were removed.
         schemas:
           1:
             type: object
             properties:
-              removed: {type: integer, minimum: 0}
-              reason: {type: string}
+              removed: {type: [integer, "null"], minimum: 0}
+              reason: {type: [string, "null"]}
       promote:
         description: A memory moved to a longer-lived tier.
         schemas:
@@ -93,7 +94,7 @@ categories:
             required: [memory_id]
             properties:
               memory_id: {type: string}
-              tier: {type: string}
+              tier: {type: [string, "null"]}
       forget:
         description: A memory was deleted on request.
         schemas:
@@ -102,7 +103,7 @@ categories:
             required: [memory_id]
             properties:
               memory_id: {type: string}
-              reason: {type: string}
+              reason: {type: [string, "null"]}
 
   agent:
     description: Work given to agents.
@@ -113,65 +114,65 @@ categories:
           1:
             type: object
             properties:
-              agent: {type: string}
-              task_id: {type: string}
-              model: {type: string}
+              agent: {type: [string, "null"]}
+              task_id: {type: [string, "null"]}
+              model: {type: [string, "null"]}
       complete:
         description: An agent finished its task.
         schemas:
           1:
             type: object
             properties:
-              agent: {type: string}
-              task_id: {type: string}
-              model: {type: string}
-              input_tokens: {type: integer, minimum: 0}
-              output_tokens: {type: integer, minimum: 0}
-              cost_usd: {type: number, minimum: 0}
-              duration_ms: {type: number, minimum: 0}
+              agent: {type: [string, "null"]}
+              task_id: {type: [string, "null"]}
+              model: {type: [string, "null"]}
+              input_tokens: {type: [integer, "null"], minimum: 0}
+              output_tokens: {type: [integer, "null"], minimum: 0}
+              cost_usd: {type: [number, "null"], minimum: 0}
+              duration_ms: {type: [number, "null"], minimum: 0}
       fail:
         description: An agent could not finish its task.
         schemas:
           1:
             type: object
             properties:
-              agent: {type: string}
-              task_id: {type: string}
-              error: {type: string}
-              stack_trace: {type: string}
-              model: {type: string}
-              input_tokens: {type: integer, minimum: 0}
-              output_tokens: {type: integer, minimum: 0}
-              cost_usd: {type: number, minimum: 0}
-              duration_ms: {type: number, minimum: 0}
+              agent: {type: [string, "null"]}
+              task_id: {type: [string, "null"]}
+              error: {type: [string, "null"]}
+              stack_trace: {type: [string, "null"]}
+              model: {type: [string, "null"]}
+              input_tokens: {type: [integer, "null"], minimum: 0}
+              output_tokens: {type: [integer, "null"], minimum: 0}
+              cost_usd: {type: [number, "null"], minimum: 0}
+              duration_ms: {type: [number, "null"], minimum: 0}
       retry:
         description: A task is being tried again.
         schemas:
           1:
             type: object
             properties:
-              agent: {type: string}
-              task_id: {type: string}
-              attempt: {type: integer, minimum: 0}
+              agent: {type: [string, "null"]}
+              task_id: {type: [string, "null"]}
+              attempt: {type: [integer, "null"], minimum: 0}
       escalate:
         description: An agent handed its task up.
         schemas:
           1:
             type: object
             properties:
-              agent: {type: string}
-              task_id: {type: string}
-              escalated_to: {type: string}
-              reason: {type: string}
+              agent: {type: [string, "null"]}
+              task_id: {type: [string, "null"]}
+              escalated_to: {type: [string, "null"]}
+              reason: {type: [string, "null"]}
       validate:
         description: An agent's result was checked.
         schemas:
           1:
             type: object
             properties:
-              agent: {type: string}
-              task_id: {type: string}
-              passed: {type: boolean}
+              agent: {type: [string, "null"]}
+              task_id: {type: [string, "null"]}
+              passed: {type: [boolean, "null"]}
 
   governance:
     description: Gates, approvals and policy.
@@ -183,42 +184,42 @@ categories:
           1:
             type: object
             properties:
-              gate: {type: string}
-              subject: {type: string}
+              gate: {type: [string, "null"]}
+              subject: {type: [string, "null"]}
       gate_fail:
         description: A quality gate failed.
         schemas:
           1:
             type: object
             properties:
-              gate: {type: string}
-              subject: {type: string}
-              reason: {type: string}
+              gate: {type: [string, "null"]}
+              subject: {type: [string, "null"]}
+              reason: {type: [string, "null"]}
       approval_request:
         description: An action waits for approval.
         schemas:
           1:
             type: object
             properties:
-              action: {type: string}
-              requested_by: {type: string}
+              action: {type: [string, "null"]}
+              requested_by: {type: [string, "null"]}
       audit_event:
         description: Something was done that must be on record.
         schemas:
           1:
             type: object
             properties:
-              action: {type: string}
-              actor: {type: string}
+              action: {type: [string, "null"]}
+              actor: {type: [string, "null"]}
       policy_violation:
         description: A policy was broken.
         schemas:
           1:
             type: object
             properties:
-              policy: {type: string}
-              actor: {type: string}
-              severity: {enum: [low, medium, high, critical]}
+              policy: {type: [string, "null"]}
+              actor: {type: [string, "null"]}
+              severity: {enum: [low, medium, high, critical, null]}
 
   security:
     description: Scans and what they find. Only cleared consumers get these.
@@ -231,17 +232,17 @@ categories:
           1:
             type: object
             properties:
-              scan_id: {type: string}
-              target: {type: string}
+              scan_id: {type: [string, "null"]}
+              target: {type: [string, "null"]}
       scan_complete:
         description: A scan ended.
         schemas:
           1:
             type: object
             properties:
-              scan_id: {type: string}
-              finding_count: {type: integer, minimum: 0}
-              duration_ms: {type: number, minimum: 0}
+              scan_id: {type: [string, "null"]}
+              finding_count: {type: [integer, "null"], minimum: 0}
+              duration_ms: {type: [number, "null"], minimum: 0}
       vulnerability_found:
         description: A scan found a flaw.
         schemas:
@@ -250,27 +251,27 @@ categories:
             required: [severity]
             properties:
               severity: {enum: [low, medium, high, critical]}
-              scan_id: {type: string}
-              title: {type: string}
-              findings: {type: array, items: {type: object}}
-              stack_trace: {type: string}
+              scan_id: {type: [string, "null"]}
+              title: {type: [string, "null"]}
+              findings: {type: [array, "null"], items: {type: object}}
+              stack_trace: {type: [string, "null"]}
       remediation:
         description: A flaw was dealt with.
         schemas:
           1:
             type: object
             properties:
-              scan_id: {type: string}
-              action: {type: string}
-              fixed: {type: boolean}
+              scan_id: {type: [string, "null"]}
+              action: {type: [string, "null"]}
+              fixed: {type: [boolean, "null"]}
       alert:
         description: Something suspicious needs a look.
         schemas:
           1:
             type: object
             properties:
-              severity: {enum: [low, medium, high, critical]}
-              message: {type: string}
+              severity: {enum: [low, medium, high, critical, null]}
+              message: {type: [string, "null"]}
 
   infrastructure:
     description: The services that agents rely on.
@@ -281,42 +282,42 @@ categories:
           1:
             type: object
             properties:
-              service: {type: string}
-              healthy: {type: boolean}
-              latency_ms: {type: number, minimum: 0}
+              service: {type: [string, "null"]}
+              healthy: {type: [boolean, "null"]}
+              latency_ms: {type: [number, "null"], minimum: 0}
       degradation:
         description: A service is slow or partly failing.
         schemas:
           1:
             type: object
             properties:
-              service: {type: string}
-              reason: {type: string}
+              service: {type: [string, "null"]}
+              reason: {type: [string, "null"]}
       recovery:
         description: A service is healthy again.
         schemas:
           1:
             type: object
             properties:
-              service: {type: string}
-              downtime_seconds: {type: number, minimum: 0}
+              service: {type: [string, "null"]}
+              downtime_seconds: {type: [number, "null"], minimum: 0}
       resource_warning:
         description: A resource is running out.
         schemas:
           1:
             type: object
             properties:
-              resource: {type: string}
-              host: {type: string}
-              percent_used: {type: number, minimum: 0}
+              resource: {type: [string, "null"]}
+              host: {type: [string, "null"]}
+              percent_used: {type: [number, "null"], minimum: 0}
       outage:
         description: A service is down.
         schemas:
           1:
             type: object
             properties:
-              service: {type: string}
-              reason: {type: string}
+              service: {type: [string, "null"]}
+              reason: {type: [string, "null"]}
 
   schedule:
     description: Work that runs by the clock.
@@ -327,33 +328,33 @@ categories:
           1:
             type: object
             properties:
-              schedule: {type: string}
-              cron: {type: string}
+              schedule: {type: [string, "null"]}
+              cron: {type: [string, "null"]}
       scheduled_task:
         description: A scheduled task ran.
         schemas:
           1:
             type: object
             properties:
-              task: {type: string}
-              status: {type: string}
+              task: {type: [string, "null"]}
+              status: {type: [string, "null"]}
       maintenance_window:
         description: A maintenance window opened or closed.
         schemas:
           1:
             type: object
             properties:
-              window: {type: string}
-              state: {type: string}
+              window: {type: [string, "null"]}
+              state: {type: [string, "null"]}
       backup:
         description: A backup ran.
         schemas:
           1:
             type: object
             properties:
-              target: {type: string}
-              status: {type: string}
-              size_bytes: {type: integer, minimum: 0}
+              target: {type: [string, "null"]}
+              status: {type: [string, "null"]}
+              size_bytes: {type: [integer, "null"], minimum: 0}
 
   git:
     description: Repositories.
@@ -364,19 +365,19 @@ categories:
           1:
             type: object
             properties:
-              repository: {type: string}
-              sha: {type: string}
-              branch: {type: string}
-              message: {type: string}
+              repository: {type: [string, "null"]}
+              sha: {type: [string, "null"]}
+              branch: {type: [string, "null"]}
+              message: {type: [string, "null"]}
       push:
         description: Commits were pushed.
         schemas:
           1:
             type: object
             properties:
-              repository: {type: string}
-              branch: {type: string}
-              commit_count: {type: integer, minimum: 0}
+              repository: {type: [string, "null"]}
+              branch: {type: [string, "null"]}
+              commit_count: {type: [integer, "null"], minimum: 0}
       branch_create:
         description: A branch was created.
         schemas:
@@ -384,7 +385,7 @@ categories:
             type: object
             required: [branch]
             properties:
-              repository: {type: string}
+              repository: {type: [string, "null"]}
               branch: {type: string}
       pr_open:
         description: A pull request was opened.
@@ -392,27 +393,27 @@ categories:
           1:
             type: object
             properties:
-              repository: {type: string}
-              number: {type: integer, minimum: 0}
-              title: {type: string}
+              repository: {type: [string, "null"]}
+              number: {type: [integer, "null"], minimum: 0}
+              title: {type: [string, "null"]}
       pr_merge:
         description: A pull request was merged.
         schemas:
           1:
             type: object
             properties:
-              repository: {type: string}
-              number: {type: integer, minimum: 0}
-              sha: {type: string}
+              repository: {type: [string, "null"]}
+              number: {type: [integer, "null"], minimum: 0}
+              sha: {type: [string, "null"]}
       conflict:
         description: A merge met a conflict.
         schemas:
           1:
             type: object
             properties:
-              repository: {type: string}
-              branch: {type: string}
-              files: {type: array, items: {type: string}}
+              repository: {type: [string, "null"]}
+              branch: {type: [string, "null"]}
+              files: {type: [array, "null"], items: {type: string}}
 
   external:
     description: Traffic with other systems.
@@ -423,34 +424,34 @@ categories:
           1:
             type: object
             properties:
-              provider: {type: string}
-              data: {type: object}
+              provider: {type: [string, "null"]}
+              data: {type: [object, "null"]}
       api_call:
         description: An outside API was called.
         schemas:
           1:
             type: object
             properties:
-              service: {type: string}
-              method: {type: string}
-              status_code: {type: integer, minimum: 0}
-              duration_ms: {type: number, minimum: 0}
+              service: {type: [string, "null"]}
+              method: {type: [string, "null"]}
+              status_code: {type: [integer, "null"], minimum: 0}
+              duration_ms: {type: [number, "null"], minimum: 0}
       notification:
         description: A message was sent to people.
         schemas:
           1:
             type: object
             properties:
-              channel: {type: string}
-              message: {type: string}
+              channel: {type: [string, "null"]}
+              message: {type: [string, "null"]}
       third_party_event:
         description: Another system reported something.
         schemas:
           1:
             type: object
             properties:
-              provider: {type: string}
-              data: {type: object}
+              provider: {type: [string, "null"]}
+              data: {type: [object, "null"]}
 
   recovery:
     description: Self-healing.
@@ -461,9 +462,9 @@ categories:
           1:
             type: object
             properties:
-              failure_id: {type: string}
-              component: {type: string}
-              error: {type: string}
+              failure_id: {type: [string, "null"]}
+              component: {type: [string, "null"]}
+              error: {type: [string, "null"]}
       strategy_selected:
         description: A way to recover was chosen.
         schemas:
@@ -471,7 +472,7 @@ categories:
             type: object
             required: [strategy]
             properties:
-              failure_id: {type: string}
+              failure_id: {type: [string, "null"]}
               strategy: {type: string}
       recovery_attempt:
         description: A recovery was tried.
@@ -479,14 +480,14 @@ categories:
           1:
             type: object
             properties:
-              failure_id: {type: string}
-              attempt: {type: integer, minimum: 0}
+              failure_id: {type: [string, "null"]}
+              attempt: {type: [integer, "null"], minimum: 0}
       recovery_outcome:
         description: A recovery worked or did not.
         schemas:
           1:
             type: object
             properties:
-              failure_id: {type: string}
-              recovered: {type: boolean}
-              duration_ms: {type: number, minimum: 0}
+              failure_id: {type: [string, "null"]}
+              recovered: {type: [boolean, "null"]}
+              duration_ms: {type: [number, "null"], minimum: 0}

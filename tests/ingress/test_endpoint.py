@@ -51,7 +51,11 @@ def test_a_bad_request_is_told_its_cause_and_publishes_nothing(door):
         (b"7", 422, "must be a JSON object"),
         ({**DONE, "colour": "red"}, 422, "colour: is not a field"),
         ({**DONE, "type": "complet"}, 422, "did you mean agent.complete?"),
-        ({**DONE, "payload": {"cost_usd": "private"}}, 422, "payload.cost_usd: must be of type number"),
+        (
+            {**DONE, "payload": {"cost_usd": "private"}},
+            422,
+            "payload.cost_usd: must be of type null or number",
+        ),
         ({**DONE, "payload": deep}, 422, "limit of 64 levels"),
         ({**DONE, "payload": None, "$ref": "s3://payloads/x"}, 422, "$ref: is not taken"),
         ({**DONE, "category": "git", "type": "push"}, 403, "may not produce git.push"),

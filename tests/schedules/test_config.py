@@ -30,7 +30,7 @@ def test_a_rate_is_read_however_it_is_written(tmp_path, rate):
         ("{rate: 1h, event: schedule.bakup}", "did you mean schedule.backup?"),
         (
             "{rate: 1h, event: schedule.backup, payload: {target: 7}}",
-            "payload.target: must be of type string",
+            "payload.target: must be of type null or string",
         ),
         ("{rate: 1h, payload: {schedule: mine}}", "is filled in at each firing"),
         ("{rate: 1h, payload: {note: " + "x" * 2048 + "}}", "the limit is 2,048"),
