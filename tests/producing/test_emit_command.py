@@ -49,6 +49,7 @@ def test_a_file_that_was_partly_sent_names_the_rest(bus):
         (["push"], "", "write category.type"),
         (["missing.json"], "", "No such file"),
         (["git.push", "--payload", '{"a": NaN}'], "", "--payload: not valid JSON"),
+        (["git.push", "--payload", b'{"a": "\xe9"}'], "", "--payload: is not UTF-8"),
         (["git.push", "--payload", "[1]"], "", "must be a JSON object"),
         (["git.push", "--correlation-id", "7"], "", "correlation_id: must be a UUID v4"),
         (["git.push", "--stage", "No Such"], "", "cannot name a stage"),

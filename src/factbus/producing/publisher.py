@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Self, TypedDict, Unpack
 from uuid import uuid4
 
 from factbus.domain import jsontext
+from factbus.domain.builtin_types import MESSAGE
 from factbus.domain.event import Event, InvalidEventError
 from factbus.errors import FactbusError
 from factbus.producing.destination import Destination
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from factbus.aws.clients import Clients
     from factbus.producing.dispatch import Dispatcher
 
-MESSAGE_TYPE = "agent.message"
 Payload = Mapping[str, Any]
 
 
@@ -74,7 +74,7 @@ class Publisher:
         """Sends a message to one agent by name. A second message with the same `id` is a duplicate."""
         if not to:
             raise InvalidEventError("to: must name an agent")
-        message = self.event(MESSAGE_TYPE, payload, **envelope)
+        message = self.event(MESSAGE, payload, **envelope)
         return self.publish([Event.parse({**message.detail(), "to": to})])[0]
 
     def publish(self, events: Iterable[Event]) -> list[Published]:

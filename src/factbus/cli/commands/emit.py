@@ -61,32 +61,42 @@ def command(
     is_file = is_file or (payload is None and Path(what).is_file())
     if is_file and (payload is not None or id is not None):
         raise FactbusError("--payload and --id describe one event: give its category.type, not a file")
-    text = b"" if is_file else _payload_text(payload)
+    text = "" if is_file else payload_text(payload)
 
     if no_wait:
         own = _lone_event(what) if is_file else {**named(what), "payload": plain_json(text)}
         detail = completed(fields | given(own), source)
         if plain := plain_detail(detail):
             Spool(Destination.current(stage)).append([plain])
-            return _report([_row(detail)], as_json, is_file)
+            return report([row_of(detail)], as_json, is_file)
 
     from factbus.producing.publisher import Publisher
 
     with Publisher(source, stage) as publisher:
-        events = _checked(publisher, what, None if is_file else text, fields)
+        if is_file:
+            from factbus.producing.files import events_in
+
+            events = events_in(what, publisher, fields)
+        else:
+            events = {what: publisher.complete({**fields, **named(what), "payload": payload_of(text)})}
         if no_wait:
-            rows = [_row(event.detail()) for event in publisher.publish_nowait(events.values())]
+            rows = [row_of(event.detail()) for event in publisher.publish_nowait(events.values())]
         else:
             rows = _publish(publisher, events)
-    return _report(rows, as_json, is_file)
+    return report(rows, as_json, is_file)
 
 
-def _payload_text(payload: str | None) -> bytes:
+def payload_text(payload: str | None) -> str:
     if payload == "-":
-        return sys.stdin.buffer.read()
-    if payload and payload.startswith("@"):
-        return Path(payload[1:]).read_bytes()
-    return b"{}" if payload is None else payload.encode(errors="surrogateescape")
+        content = sys.stdin.buffer.read()
+    elif payload and payload.startswith("@"):
+        content = Path(payload[1:]).read_bytes()
+    else:
+        content = b"{}" if payload is None else payload.encode(errors="surrogateescape")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise FactbusError("--payload: is not UTF-8 text; save it as UTF-8") from None
 
 
 def _lone_event(file: str) -> dict[str, object]:
@@ -99,28 +109,23 @@ def _lone_event(file: str) -> dict[str, object]:
     return event if isinstance(event := plain_json(content), dict) else {}
 
 
-def _checked(
-    publisher: Publisher, what: str, payload: bytes | None, fields: dict[str, object]
-) -> dict[str, Event]:
+def payload_of(text: str) -> dict[str, Any]:
     from factbus.domain import jsontext
-    from factbus.producing.files import events_in
 
-    if payload is None:
-        return events_in(what, publisher, fields)
     try:
-        values = jsontext.loads(payload.decode(json.detect_encoding(payload)))
-    except (jsontext.JsonError, UnicodeDecodeError) as error:
-        raise FactbusError(f"--payload: {error}; give a JSON object in UTF-8, @FILE or -") from None
+        values = jsontext.loads(text)
+    except jsontext.JsonError as error:
+        raise FactbusError(f"--payload: {error}; give a JSON object, @FILE or -") from None
     if not isinstance(values, dict):
         raise FactbusError("""--payload: must be a JSON object, such as '{"severity": "high"}'""")
-    return {what: publisher.complete({**fields, **named(what), "payload": values})}
+    return values
 
 
 def _publish(publisher: Publisher, events: dict[str, Event]) -> list[dict[str, Any]]:
     from factbus.producing.outcome import PublishError
 
     try:
-        return [_row(sent.event.detail(), sent.bus_event_id) for sent in publisher.publish(events.values())]
+        return [row_of(sent.event.detail(), sent.bus_event_id) for sent in publisher.publish(events.values())]
     except PublishError as error:
         if not error.published:
             raise
@@ -129,7 +134,7 @@ def _publish(publisher: Publisher, events: dict[str, Event]) -> list[dict[str, A
         raise FactbusError("\n".join([f"all were sent but these {len(lines)}:", *lines])) from error
 
 
-def _row(detail: dict[str, Any], bus_event_id: str | None = None) -> dict[str, Any]:
+def row_of(detail: dict[str, Any], bus_event_id: str | None = None) -> dict[str, Any]:
     return {
         "id": detail["id"],
         "event": f"{detail['category']}.{detail['type']}",
@@ -139,7 +144,7 @@ def _row(detail: dict[str, Any], bus_event_id: str | None = None) -> dict[str, A
     }
 
 
-def _report(rows: list[dict[str, Any]], as_json: bool, is_file: bool) -> None:
+def report(rows: list[dict[str, Any]], as_json: bool, is_file: bool) -> None:
     if as_json:
         print(json.dumps(rows if is_file else rows[0], indent=2))
     else:

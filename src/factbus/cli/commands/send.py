@@ -7,11 +7,9 @@ from botocore.exceptions import ClientError
 
 from factbus.aws.clients import error_code
 from factbus.aws.stack import Stack
-from factbus.cli.commands import emit
+from factbus.cli.commands.emit import payload_of, payload_text, report, row_of
 from factbus.cli.options import AsJson, Stage
-from factbus.domain.builtin_types import MESSAGE
 from factbus.domain.messages import check_members
-from factbus.producing.envelope import given
 from factbus.producing.publisher import Publisher
 
 
@@ -31,11 +29,12 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Send a message to one agent by name, and print its id."""
-    fields = given({"to": to, "id": id, "conversation_id": conversation_id, "correlation_id": correlation_id})
-    with Publisher(source, stage) as publisher:
-        events = emit._checked(publisher, MESSAGE, emit._payload_text(payload), fields)
-        _refuse_outsiders(stage, source, to)
-        emit._report(emit._publish(publisher, events), as_json, is_file=False)
+    values = payload_of(payload_text(payload))
+    _refuse_outsiders(stage, source, to)
+    sent = Publisher(source, stage).send(
+        to, values, id=id, conversation_id=conversation_id, correlation_id=correlation_id
+    )
+    report([row_of(sent.event.detail(), sent.bus_event_id)], as_json, is_file=False)
 
 
 def _refuse_outsiders(stage: str | None, source: str, to: str) -> None:
