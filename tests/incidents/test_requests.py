@@ -180,6 +180,7 @@ def test_only_a_request_expires_or_has_a_contract(bus, outage):
         ([route("a", "owner"), route("b", "watcher")], "errors", "owner owns them all"),
         ([route("a", "owner", scrub=["expires_at"])], "errors", "needs a request's expires_at"),
         ([route("a", ["watcher", "owner"], "incident.*")], "warnings", "only watcher gets them"),
+        ([route("a", "owner")], "warnings", "a critical one waits 2 s"),
     ],
 )
 def test_check_wants_one_owner_who_sees_the_whole_request(bus, routes, level, message):

@@ -1,4 +1,4 @@
-"""A request to investigate has one owner, who sees all of it."""
+"""A request to investigate has one owner, who sees all of it and gets it in time."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from factbus.domain.commands import INVESTIGATION_REQUESTED
 from factbus.domain.config import Config
 from factbus.domain.incident_requests import candidates, names_requests
 
+_OBSERVED = "incident.observed"
 _TERMS = {"expires_at", "completion", "required", "revision", "incident"}
 
 
@@ -34,6 +35,10 @@ def check(config: Config) -> Iterator[Problem]:
             yield Problem(
                 ("routes", route.name, "scrub"), f"the owner needs a request's {cut[0]}", "remove it"
             )
+    if named and not any(route.match.covers(_OBSERVED) for route in config.routes):
+        message = f"no route takes {_OBSERVED}, so a critical one waits 2 s for the catch-all"
+        advice = f"add a route with `match: {{events: [{_OBSERVED}]}}` and `to: []`"
+        yield Problem(("routes", named[0].name, "match"), message, advice, warning=True)
     settings = config.settings.incidents
     if settings.debounce > settings.max_wait:
         message = f"is longer than max_wait, {settings.max_wait:g} s, so it has no effect"
