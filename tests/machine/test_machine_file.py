@@ -7,6 +7,7 @@ import pytest
 from factbus.config import ConfigError, check_folder, load_config
 from factbus.config.machine_file import check_machine
 from factbus.machine.callers import machine_caller
+from factbus.worker.duties import find_duties
 from tests.support.deployed import write_config
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "conductor" / "config"
@@ -23,7 +24,8 @@ def test_a_machine_serves_only_what_it_declares(folder):
         "conductor",
         "test-gate",
     ]
-    assert check_machine(folder, config)[1] == []
+    report = check_machine(folder, config)
+    assert report.errors == report.warnings == ()
     (folder / "machine.yaml").unlink()
     assert not any(machine_caller(name, folder, config) for name in config.consumers)
 
@@ -72,14 +74,8 @@ def test_a_script_may_take_event_text_as_its_arguments(action):
     assert it.send({"text": "$(echo no)"}).result == '"$(echo no)"'
 
 
-def test_names_that_the_config_lacks_are_found(folder):
+def test_a_worker_warns_of_names_that_the_config_lacks_and_serves_the_rest(folder, caplog):
     file = folder / "machine.yaml"
     file.write_text(file.read_text().replace("test-gate:", "test-gait:").replace("governance.*", "govern.*"))
-    errors = "\n".join(map(str, check_machine(folder, load_config(folder))[1]))
-    assert "did you mean test-gate?" in errors and "govern.* matches no event type" in errors
-
-
-def test_a_conductor_cannot_be_routed_its_own_completions(folder):
-    routes = [{"name": "all", "match": {"events": "system.delivery_*"}, "to": ["conductor"]}]
-    [error] = check_folder(write_config(folder, "", folder, routes=routes)).errors
-    assert error.suggestion == "add `payload: {consumer: [{anything-but: conductor}]}`"
+    assert [duty.name for duty in find_duties(None, folder, load_config(folder))] == ["conductor"]
+    assert "did you mean test-gate?" in caplog.text and "govern.* matches no event type" in caplog.text

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from factbus.config.entries import validated
 from factbus.config.problems import ConfigError, Finding, Problem
@@ -13,19 +14,26 @@ from factbus.domain.config.routes import glob_matches
 from factbus.domain.spelling import did_you_mean
 
 
+class MachineReport(NamedTuple):
+    machine: Machine
+    errors: tuple[Finding, ...] = ()
+    warnings: tuple[Finding, ...] = ()
+    """What it declares in vain. That stops nothing, as the registry may change without this machine."""
+
+
 def load_machine(folder: Path) -> Machine:
     """A machine without the file declares nothing."""
-    machine, errors = check_machine(folder)
-    if errors:
-        raise ConfigError("machine.yaml has errors:", errors)
-    return machine
+    report = check_machine(folder)
+    if report.errors:
+        raise ConfigError("machine.yaml has errors:", report.errors)
+    return report.machine
 
 
-def check_machine(folder: Path, config: Config | None = None) -> tuple[Machine, list[Finding]]:
-    """With `config`, the consumers and event types that it names must exist too."""
+def check_machine(folder: Path, config: Config | None = None) -> MachineReport:
+    """With `config`, it warns of the consumers and event types that it names and the config lacks."""
     paths = [path for path in (folder / "machine.yaml", folder / "machine.yml") if path.exists()]
     if not paths:
-        return Machine(), []
+        return MachineReport(Machine())
     if len(paths) > 1:
         raise ConfigError(f"{folder} holds both machine.yaml and machine.yml; remove one")
     file = YamlFile(paths[0], os.environ)
@@ -34,9 +42,11 @@ def check_machine(folder: Path, config: Config | None = None) -> tuple[Machine, 
         raw = {key: value for key, value in raw.items() if not key.startswith("x-")}
     problems: list[Problem] = []
     machine = validated(Machine, raw, (), problems) or Machine()
-    if config and not problems:
-        problems += _strangers(machine, config)
-    return machine, [*file.errors, *(_located(file, each) for each in problems)]
+    return MachineReport(
+        machine,
+        errors=(*file.errors, *(_located(file, each) for each in problems)),
+        warnings=tuple(_located(file, each) for each in _strangers(machine, config)) if config else (),
+    )
 
 
 def place_of(folder: Path, declared: str) -> Path:

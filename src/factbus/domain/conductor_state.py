@@ -28,10 +28,10 @@ def age_of(event: Event, accepted_at: float, delivery_key: str) -> Age:
 
 
 def matching(operations: Sequence[Operation], event: Event) -> list[Operation]:
-    return [each for each in operations if each.match is None or takes(each.match, event)]
+    return [each for each in operations if each.match is None or _takes(each.match, event)]
 
 
-def takes(match: Match, event: Event) -> bool:
+def _takes(match: Match, event: Event) -> bool:
     pattern = match.filter()
     return match.covers(event.name) and (not pattern or Pattern(pattern).matches(event.detail()))
 

@@ -8,7 +8,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from factbus.aws.stack import Stack
 from factbus.aws.table import StoreBusyError
-from factbus.config.machine_file import load_machine
+from factbus.config.machine_file import check_machine, load_machine
 from factbus.delivery.attempt import Caller
 from factbus.delivery.callers import HttpCallers
 from factbus.domain.config import Config
@@ -32,6 +32,8 @@ class NotHereError(FactbusError):
 
 def find_duties(stack: Stack, folder: Path, config: Config, names: Sequence[str] = ()) -> list[Duty]:
     """Those named, or else every consumer that this machine can serve."""
+    for finding in check_machine(folder, config).warnings:
+        _log.warning(str(finding))
     if names:
         return [_duty(stack, folder, config, name) for name in dict.fromkeys(names)]
     duties = []
