@@ -58,3 +58,11 @@ routes:
       events: [system.sla_*, system.failure_rate_*, system.dead_letter*, system.circuit_*,
                system.went_quiet, system.active_again]
     to: [notification]
+
+  # What each workflow made of an event that was emitted with the source `conductor`, for its timeline.
+  # Until something emits as `conductor`, nothing waits for `factbus work`. Remove `payload` to hear them all.
+  - name: conductor-timeline
+    match:
+      events: [system.delivery_completed]
+      payload: {source: [conductor]}
+    to: [conductor]

@@ -74,3 +74,7 @@ consumers:
     description: Logs each routing decision, without the payload.
     path: routing-audit
     sla_seconds: 300
+
+  conductor:
+    type: conductor
+    description: Keeps conductor-state.json up to date, as machine.yaml says. `factbus work` runs it.

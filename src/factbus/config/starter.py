@@ -6,6 +6,8 @@ from pathlib import Path
 from factbus.config.editor_schemas import FILE_SCHEMAS, editor_schema
 from factbus.shipped import shipped
 
+_IGNORED = ("cdk.out/", ".factbus/", "conductor-state.json*", "memory.sqlite3")
+
 
 def write_project(folder: Path) -> tuple[list[Path], list[Path]]:
     """Returns the files that it wrote, and those that were already there and were left alone."""
@@ -23,7 +25,8 @@ def write_project(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def _files() -> dict[str, str]:
-    files = {"cdk.json": _json({"app": "factbus synth"}), ".gitignore": "cdk.out/\n.factbus/\n"}
+    files = {"cdk.json": _json({"app": "factbus synth"}), ".gitignore": "\n".join([*_IGNORED, ""])}
+    files["config/machine.yaml"] = (shipped("config") / "machine.yaml").read_text(encoding="utf-8")
     for name in FILE_SCHEMAS:
         schema = f"schemas/{name}.json"
         starter = (shipped("config") / f"{name}.yaml").read_text(encoding="utf-8")
