@@ -1,6 +1,7 @@
 # The event types that exist. An event of any other type is rejected.
 # `schemas` maps a version to the JSON Schema of its payload. Fields that a schema does not name are allowed.
 # An optional field also takes null, which is what n8n and Python send for a value that they lack.
+# In a `type`, "null" needs its quotes.
 categories:
   session:
     description: An agent session's life.
