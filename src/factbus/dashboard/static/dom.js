@@ -26,6 +26,12 @@ export function h(selector, ...children) {
 
 /** Makes `parent` show `children`, and keeps the focus, selection and scroll of whatever stays. */
 export function patch(parent, children) {
+  const focused = document.activeElement;
+  arrange(parent, children);
+  if (focused !== document.activeElement) focused.focus({ preventScroll: true }); // a row that moved lost it
+}
+
+function arrange(parent, children) {
   const wanted = nodes([children]);
   const keys = new Set(wanted.map(keyOf));
   for (const old of [...parent.childNodes]) if (keyOf(old) && !keys.has(keyOf(old))) old.remove();
@@ -66,14 +72,15 @@ function update(old, fresh) {
   }
   if (old.type === "checkbox") old.checked = fresh.checked;
   listen(old, listenersOf.get(fresh));
-  patch(old, [...fresh.childNodes]);
+  arrange(old, [...fresh.childNodes]);
   return old;
 }
 
 function listen(element, listeners) {
   for (const name in listenersOf.get(element)) element[name] = null;
   listenersOf.set(element, listeners);
-  Object.assign(element, listeners);
+  // A handler that returned false would cancel its event, and so swallow a key.
+  for (const name in listeners) element[name] = (event) => void listeners[name](event);
 }
 
 const present = (value) => value !== null && value !== undefined && value !== false;
