@@ -7,6 +7,8 @@ import pytest
 from tests.support import scripted_run
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def played(deploy_stack):
