@@ -97,12 +97,22 @@ def test_the_keyboard_finds_a_workflow_and_a_live_update_keeps_the_focus(bus, pa
     expect(page.get_by_role("searchbox")).to_have_value("alpha")
 
 
+def test_a_row_that_rises_to_the_top_keeps_the_focus(page, doom):
+    page.goto("/")
+    link = page.get_by_role("link", name="failing", exact=True)
+    link.focus()
+    doom(event("test.doomed"))
+    expect(page.locator("a.lead").first).to_have_text("failing")
+    expect(link).to_be_focused()
+
+
 def test_a_search_leads_to_a_types_events_or_to_an_ids_trace(bus, page):
     bus.put(ping := event("test.ping"), event("security.finding"))
     bus.run(3)
     page.goto("/events")
     for text, found in {"security.*": "a.lead", ping["correlation_id"]: "summary .name"}.items():
-        page.get_by_role("searchbox").fill(text)
+        page.get_by_role("searchbox").clear()
+        page.keyboard.type(text)
         page.keyboard.press("Enter")
         wanted = ["security.finding"] if "*" in text else ["test.ping", "to alpha", "to beta"]
         expect(page.locator(found)).to_have_text(wanted)
@@ -115,6 +125,29 @@ def test_the_map_narrows_to_the_paths_through_a_box(page):
     expect(page.locator(".node .clip")).to_have_text(
         ["test.ping", "test.graded", "fan-out", "critical", "beta"]
     )
+
+
+def test_the_map_folds_types_that_go_the_same_way_and_a_search_finds_an_unrouted_one(bus, page):
+    schema = {"schemas": {1: {"type": "object"}}}
+    bus.deploy(
+        taxonomy={
+            "job": {"types": dict.fromkeys(["start", "end", "fail"], schema)},
+            "git": {"types": {"push": schema}},
+        },
+        routes=[
+            {"name": "errors", "match": {"events": ["job.fail"]}, "to": ["alpha"]},
+            {"name": "costs", "match": {"events": ["job.*"]}, "to": ["beta"]},
+        ],
+    )
+    page.goto("/map")
+    types = page.get_by_role("region", name="Types").get_by_role("link")
+    expect(types).to_have_text(["job.fail", "job.*2 of 3 types", "git.pushunrouted"])
+    types.nth(1).click()
+    expect(types).to_have_text(["job.fail", "job.start", "job.end"])
+    page.get_by_role("link", name="Show everything").click()
+    for text, boxes in {"push": ["git.push"], "job.end": ["job.end", "costs", "beta"]}.items():
+        page.get_by_role("searchbox").fill(text)
+        expect(page.locator(".node .clip")).to_have_text(boxes)
 
 
 def test_empty_missing_and_failed_pages_say_so_and_mend_by_themselves(bus, page):

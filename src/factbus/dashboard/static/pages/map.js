@@ -7,24 +7,10 @@ import { adjust, currentQuery } from "../navigation.js";
 import { badge, tag, toneOf } from "../parts/badge.js";
 import { searchBox } from "../parts/filters.js";
 import { heading } from "../parts/layout.js";
+import { KINDS, pathsOf } from "../parts/map_paths.js";
 import { empty } from "../parts/states.js";
 
 const ROW = 40; // pixels, as --map-row
-const KINDS = ["type", "route", "consumer"];
-const BUILT_IN = /^(system|incident)\./;
-
-/** The routes that pass the filters, each with only the types and consumers that do. */
-function narrowed(routes, { type, route, consumer, q = "" }) {
-  const fits = (name) => name.toLowerCase().includes(q.trim().toLowerCase());
-  const only = (names, chosen) => (chosen ? names.filter((name) => name === chosen) : names);
-  return routes
-    .map((each) => ({ ...each, types: only(each.types, type), to: only(each.to, consumer) }))
-    .filter(
-      (each) =>
-        (!route || each.name === route) && (!type || each.types.length) && (!consumer || each.to.length),
-    )
-    .filter((each) => [each.name, ...each.types, ...each.to].some(fits));
-}
 
 function wires(pairs, rows) {
   const middle = (row) => row * ROW + ROW / 2;
@@ -35,21 +21,8 @@ function wires(pairs, rows) {
 }
 
 function diagram(registry, health, query) {
-  const routes = narrowed(registry.routes, query);
-  const whole = !query.q && !KINDS.some((kind) => query[kind]);
-  // In the order in which routes first name them, so that few wires cross.
-  const listed = (linked, all, chosen) => [
-    ...new Set([...linked, ...(whole ? all : chosen ? [chosen] : [])]),
-  ];
-  const declared = registry.types.map((each) => each.name).filter((name) => !BUILT_IN.test(name));
-  const routed = new Set(routes.flatMap((each) => each.types));
-  const types = listed(routed, declared, query.type);
-  const consumers = listed(
-    routes.flatMap((each) => each.to),
-    registry.consumers.map((each) => each.name),
-    query.consumer,
-  );
-  const rows = Math.max(types.length, routes.length, consumers.length);
+  const { sources, routes, consumers } = pathsOf(registry, query);
+  const rows = Math.max(sources.length, routes.length, consumers.length);
   if (!rows)
     return empty("map", "Nothing to show", "Change the filter, or add routes to `routing-rules.yaml`.");
 
@@ -59,10 +32,21 @@ function diagram(registry, health, query) {
     const href = links.map(chosen ? {} : { [kind]: name });
     return h(
       "a.node",
-      { href, title, "aria-current": chosen && "true", "data-key": name },
-      h("span.clip", name),
+      { href, title, "aria-current": chosen && "true", "data-key": `${name} ${title}` },
+      h("span.clip", kind === "category" ? `${name}.*` : name),
       marks,
     );
+  };
+  const sourceNode = ({ names, category, routeRows }) => {
+    const unrouted = !routeRows.length && tag("unrouted");
+    if (names.length === 1) return node("type", names[0], names[0], unrouted);
+    const all = registry.types.filter(({ name }) => name.startsWith(`${category}.`)).length;
+    const size = `${names.length === all ? "" : `${names.length} of `}${all} types`;
+    return node("category", category, names.join("\n"), h("small", size), unrouted);
+  };
+  const consumerNode = (name) => {
+    const audit = registry.consumers.some((each) => each.name === name && each.audit);
+    return node("consumer", name, name, audit && tag("audit"), states.has(name) && badge(states.get(name)));
   };
   const routeNode = (each) => {
     const filtered = Object.keys(each.filter).length > 0;
@@ -77,12 +61,9 @@ function diagram(registry, health, query) {
     ".scroller",
     h(
       ".map",
-      column(
-        "Types",
-        types.map((name) => node("type", name, name, !routed.has(name) && tag("unrouted"))),
-      ),
+      column("Types", sources.map(sourceNode)),
       wires(
-        routes.flatMap((each, to) => each.types.map((name) => ({ from: types.indexOf(name), to }))),
+        sources.flatMap((each, from) => each.routeRows.map((to) => ({ from, to }))),
         rows,
       ),
       column("Routes", routes.map(routeNode)),
@@ -92,10 +73,7 @@ function diagram(registry, health, query) {
         ),
         rows,
       ),
-      column(
-        "Consumers",
-        consumers.map((name) => node("consumer", name, name, states.has(name) && badge(states.get(name)))),
-      ),
+      column("Consumers", consumers.map(consumerNode)),
     ),
   );
 }
@@ -105,8 +83,9 @@ export const mapPage = () => ({
   load: () => get("registry"),
   view(registry, health) {
     const query = currentQuery();
+    const type = query.category ? `${query.category}.*` : query.type;
     const actions = [
-      query.type && h("a.button", { href: links.events({ type: query.type }) }, "See its events"),
+      type && h("a.button", { href: links.events({ type }) }, "See its events"),
       query.consumer && h("a.button", { href: links.workflow(query.consumer) }, "Open the workflow"),
       KINDS.some((kind) => query[kind]) && h("a.button", { href: links.map() }, "Show everything"),
     ];

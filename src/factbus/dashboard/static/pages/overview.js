@@ -41,6 +41,7 @@ const COLUMNS = [
 
 function figures(totals) {
   const refused = totals.rejections + totals.conflicts;
+  const conflicts = totals.conflicts ? `, ${plural(totals.conflicts, "conflict")}` : "";
   return h(
     ".figures",
     figure({
@@ -69,7 +70,7 @@ function figures(totals) {
     figure({
       label: "Rejections",
       value: count(totals.rejections),
-      note: `${plural(totals.duplicates, "duplicate")}, ${plural(totals.conflicts, "conflict")}`,
+      note: plural(totals.duplicates, "duplicate") + conflicts,
       href: refused
         ? links.letters({ kind: totals.rejections ? "rejected" : "conflict", status: "all" })
         : null,
@@ -115,7 +116,8 @@ function categories(counts) {
       h("b", count(number)),
     );
   const lines = Object.entries(counts).map(line);
-  return card("By category", null, h(".shares", lines.length ? lines : h("p.muted", "No events yet.")));
+  const none = h("p.muted", prose("No events in 24 hours. `factbus emit` publishes one."));
+  return card("By category", null, h(".shares", lines.length ? lines : none));
 }
 
 function charts({ hours, series, totals }) {

@@ -1,7 +1,7 @@
 // What happened to an event: its causes and effects on one timeline, each row opening to its details.
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { duration, moment, plural, secondsBetween } from "../format.js";
+import { ceiling, duration, moment, plural, secondsBetween } from "../format.js";
 import { links } from "../links.js";
 import { redraw } from "../navigation.js";
 import { badge, tag, toneOf } from "../parts/badge.js";
@@ -16,14 +16,16 @@ const TICKS = [0, 0.25, 0.5, 0.75, 1];
 function scaleOf(nodes) {
   const steps = nodes.flatMap((node) => node.deliveries.flatMap((delivery) => delivery.steps));
   const times = [...nodes.map((node) => node.at), ...steps.map((step) => step.at)].sort();
-  const total = Math.max(secondsBetween(times[0], times.at(-1)), 0.01);
-  const share = (seconds) => `${(100 * seconds) / total}%`;
+  const total = secondsBetween(times[0], times.at(-1));
+  const unit = [3600, 60, 1].find((each) => total >= 2 * each) ?? 0.001;
+  const length = unit * ceiling(Math.max(total, 0.012) / unit);
+  const share = (seconds) => `${(100 * seconds) / length}%`;
   const mark = (kind, end, seconds) => {
     const to = secondsBetween(times[0], end);
     const from = Math.max(0, to - seconds);
     return h("span", { class: kind, style: { left: share(from), width: share(to - from) } });
   };
-  return { start: times[0], total, mark };
+  return { start: times[0], total, length, mark };
 }
 
 const row = ({ key, depth, label, state, marks, open }, ...details) =>
@@ -103,7 +105,7 @@ export function tracePage({ id = " " }) {
   function view({ events, truncated }) {
     const nodes = flattened(events);
     const scale = scaleOf(nodes);
-    const ticks = TICKS.map((share) => h("span", duration(scale.total * share)));
+    const ticks = TICKS.map((share) => h("span", duration(scale.length * share)));
     const summary = `${plural(nodes.length, "event")} over ${duration(scale.total)}, from ${moment(scale.start)}`;
     return [
       heading({ title: "Trace", about: h("span.mono", id), parent: { href: "/events", label: "Events" } }),

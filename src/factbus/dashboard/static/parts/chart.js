@@ -1,19 +1,12 @@
 // Bars by the hour. A series is `{ label, tone, values }`, and several are stacked.
 import { h } from "../dom.js";
-import { clock, count, sum } from "../format.js";
+import { ceiling, clock, count, sum } from "../format.js";
 
 const totalsOf = (series) => series[0].values.map((_, at) => sum(series.map((each) => each.values[at] ?? 0)));
 
-/** A round number at or above the highest bar, whose half is round too. */
-function ceiling(highest, least) {
-  const top = Math.max(highest, least);
-  const unit = 10 ** Math.floor(Math.log10(top));
-  return unit * [2, 4, 6, 8, 10].find((times) => times * unit >= top);
-}
-
 export function chart(hours, series, { format = count, least = 2 } = {}) {
   const totals = totalsOf(series);
-  const top = ceiling(Math.max(...totals), least);
+  const top = ceiling(Math.max(...totals, least));
   const bar = (hour, at) => {
     const piece = ({ tone, values }) =>
       values[at] ? h("i", { class: tone, style: { height: `${(100 * values[at]) / top}%` } }) : null;

@@ -15,11 +15,12 @@ export const named = (values) => Object.fromEntries(values.map((value) => [value
 /** `options` maps values to labels. A value that only the address holds is offered too. */
 export function choice(label, name, chosen = "", options = {}) {
   const all = Object.entries(Object.hasOwn(options, chosen) ? options : { ...options, [chosen]: chosen });
-  return h(
+  const select = h(
     "select",
     { "aria-label": label, onchange: (event) => refine({ [name]: event.target.value }) },
     all.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
   );
+  return h("span.choice", select, icon("down"));
 }
 
 /** It calls `typed` at each key, and `entered` on Enter. */

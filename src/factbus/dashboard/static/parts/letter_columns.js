@@ -6,7 +6,7 @@ import { badge } from "./badge.js";
 import { when } from "./layout.js";
 
 export const KINDS = {
-  exhausted: "Not delivered",
+  exhausted: "Delivery failed",
   rejected: "Rejected",
   conflict: "Conflict",
   transport: "Lost in transport",
