@@ -49,6 +49,7 @@ _EVENTS, _WORKFLOWS, _MINUTES_A_MONTH = 100, 32, 30 * 24 * 60
 class _Metered:
     def __init__(self, bus: InProcess, log: io.StringIO) -> None:
         self.bus, self._log, self.bill = bus, log, Bill()
+        bus.stack.queues.depth(bus.names.chores)  # binds the stand-in for the mappings to the unbilled client
         bus.clients["dynamodb"] = BilledDynamoDb(bus.dynamodb, self.bill)
         bus.clients["sqs"] = BilledSqs(bus.sqs, self.bill)
         bus.restart_functions()

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from factbus.aws.table import encode_row
+from factbus.delivery.ringing import publish_own
 from factbus.domain.delivery import DeliveryKey
+from factbus.domain.episodes import Episode, Notice
 from factbus.recovery.heartbeat import send_heartbeat
 from tests.support.deployed import event
 from tests.support.fake_aws import aws_error, cancelled
@@ -184,3 +186,12 @@ def test_the_auditor_gets_one_payload_free_record_of_each_decision(bus, receiver
     assert len(receiver.calls("/beta", type="ping")) == 1
     assert bus.stack.deliveries.get(beat).state == "completed"
     assert bus.stack.deliveries.get(DeliveryKey(bus.fact(fact).key, "beta", audit=True)).state == "completed"
+
+
+def test_an_alert_takes_the_route_that_was_applied_a_moment_ago(bus, receiver):
+    bus.put(event("test.unrouted"))
+    bus.run()
+    bus.apply(routes=[{"name": "alerts", "match": {"events": "system.dead_letter"}, "to": "alpha"}])
+    publish_own(bus.stack, [Notice(Episode("beta", "dead_letters", 1, "one"), bus.clock(), "one").event()])
+    bus.run()
+    assert [call.json["type"] for call in receiver.calls("/alpha")] == ["dead_letter"]

@@ -14,6 +14,7 @@ _CONFIG = Config(
     max_pool_connections=32,
     parameter_validation=False,  # a fifth of a call's CPU time, and AWS validates again
     tcp_keepalive=True,
+    user_agent="factbus",  # the default is put together anew for each call
 )
 _READ_SECONDS = {"sqs": 25, "s3": 20}  # a long poll takes 20 s, and an object can be 16 MiB
 

@@ -9,8 +9,13 @@ R = TypeVar("R")
 _MOST_THREADS = 10
 
 
-def concurrently(work: Callable[[T], R], items: Sequence[T]) -> list[R | Exception]:
-    """Each item's result, or the exception that it raised, in order."""
+def concurrently(
+    work: Callable[[T], R], items: Sequence[T], waits: Callable[[T], bool] = lambda _: True
+) -> list[R | Exception]:
+    """Each item's result, or the exception that it raised, in order.
+
+    `waits` tells the items that are likely to make a call. The others would lose time in a thread.
+    """
 
     def guarded(item: T) -> R | Exception:
         try:
@@ -18,7 +23,9 @@ def concurrently(work: Callable[[T], R], items: Sequence[T]) -> list[R | Excepti
         except Exception as error:
             return error
 
-    if len(items) < 2:
+    waiting = [at for at, item in enumerate(items) if waits(item)]
+    if len(waiting) < 2:
         return [guarded(item) for item in items]
-    with ThreadPoolExecutor(min(len(items), _MOST_THREADS)) as pool:
-        return list(pool.map(guarded, items))
+    with ThreadPoolExecutor(_MOST_THREADS) as pool:
+        started = {at: pool.submit(guarded, items[at]) for at in waiting}
+        return [started[at].result() if at in started else guarded(item) for at, item in enumerate(items)]

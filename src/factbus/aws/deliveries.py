@@ -111,7 +111,8 @@ class Deliveries:
 
     def _statement(self, before: Delivery, after: Delivery) -> dict[str, Any]:
         # PartiQL is the one way to send several conditional updates in a call without a transaction.
-        attributes = {**_attributes(after), "v": FORMAT}
+        stood, wanted = _index_attributes(before), {**_attributes(after), "v": FORMAT}
+        attributes = {name: value for name, value in wanted.items() if (name, value) not in stood.items()}
         clauses = " ".join(
             f'REMOVE "{name}"' if value is None else f'SET "{name}"=?' for name, value in attributes.items()
         )
@@ -154,12 +155,15 @@ def _delivery_key(row: Row) -> DeliveryKey:
 
 
 def _attributes(delivery: Delivery) -> Row:
+    return {"rev": delivery.revision, "doc": jsontext.dumps(delivery).decode(), **_index_attributes(delivery)}
+
+
+def _index_attributes(delivery: Delivery) -> Row:
+    """What the due index and the TTL go by."""
     shard = _SHARDS[int(delivery.key.fact[-2:], 16) % len(_SHARDS)]
     lane = f"W#{delivery.consumer}#{shard}" if delivery.is_open else f"E#{shard}"
     finished = delivery.due is None
     return {
-        "rev": delivery.revision,
-        "doc": jsontext.dumps(delivery).decode(),
         "lane": None if finished else lane,
         "due": delivery.due,
         TTL_ATTRIBUTE: int(delivery.kept_until) if finished else None,

@@ -62,9 +62,21 @@ class Facts:
 
         Raises ConditionFailedError if the identity is free and the condition of one of `writes` fails.
         """
+        return self._record(fact, writes)
+
+    def record_together(self, facts: Iterable[tuple[Fact, Sequence[Write]]]) -> None:
+        """One transaction for all, tried once: a cancelled one is billed in full. Raises if any is taken."""
+        shared: list[Write] = []
+        for fact, writes in facts:
+            self._record(fact, writes, shared)
+        self._table.transact(shared, most_tries=1)
+
+    def _record(self, fact: Fact, writes: Sequence[Write], shared: list[Write] | None = None) -> Taken | None:
         from factbus.aws.idempotency import record_once  # only ingest pays for importing Powertools' utility
 
-        outcome, row = record_once(self._table, fact.key, fact.content, lambda: (self._row(fact), writes))
+        outcome, row = record_once(
+            self._table, fact.key, fact.content, lambda: (self._row(fact), writes), shared
+        )
         return None if row is None else Taken(conflict=outcome == "conflict", bus_id=row["k3"])
 
     def known(self, keys: Iterable[str]) -> dict[str, Known]:

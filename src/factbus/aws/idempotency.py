@@ -2,7 +2,7 @@
 
 The stock persistence layer commits apart from the business write, so a crash between the two could
 lose or double a fact. In this one the idempotency record is the fact's own row, and the business
-transaction writes it: a new, repeated or conflicting event costs one call.
+transaction writes it: a new, repeated or conflicting event costs one call, and new ones can share it.
 """
 
 from collections.abc import Callable, Sequence
@@ -37,13 +37,14 @@ class Verdict(NamedTuple):
 class _FactLayer(BasePersistenceLayer):
     """Serves one event."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, transact: Callable[[Sequence[Write]], None]) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._table = table
+        self._transact = transact
         self.row: Row = {}
         self.writes: Sequence[Write] = ()
         self.existing: Row | None = None
-        self.committed = False
+        self.written = False
 
     def _generate_hash(self, data: Any) -> str:
         return str(data)  # the key and the content are hashes already
@@ -54,14 +55,14 @@ class _FactLayer(BasePersistenceLayer):
     def _update_record(self, data_record: DataRecord) -> None:
         row = {**self.row, "content": data_record.payload_hash}
         try:
-            self._table.transact([self._table.putting(row, "attribute_not_exists(#pk)"), *self.writes])
+            self._transact([self._table.putting(row, "attribute_not_exists(#pk)"), *self.writes])
         except ConditionFailedError as failure:
             if 0 not in failure.rows:
                 raise
             self.existing = failure.rows[0] or self._table.get({"pk": row["pk"], "sk": row["sk"]})
             self._validate_payload(data_record, self._get_record(data_record.idempotency_key))
             raise IdempotencyItemAlreadyExistsError from None
-        self.committed = True
+        self.written = True
 
     def _get_record(self, idempotency_key: str) -> DataRecord:
         if self.existing is None:
@@ -76,10 +77,17 @@ class _FactLayer(BasePersistenceLayer):
 
 
 def record_once(
-    table: Table, key: str, content: str, prepare: Callable[[], tuple[Row, Sequence[Write]]]
+    table: Table,
+    key: str,
+    content: str,
+    prepare: Callable[[], tuple[Row, Sequence[Write]]],
+    shared: list[Write] | None = None,
 ) -> Verdict:
-    """Commits the fact's row with the other writes, unless its identity is taken."""
-    layer = _FactLayer(table)
+    """Commits the fact's row with the other writes, unless its identity is taken.
+
+    With `shared`, they join that transaction, and nothing is recorded until the caller has committed it.
+    """
+    layer = _FactLayer(table, table.transact if shared is None else shared.extend)
 
     @idempotent_function(  # type: ignore[untyped-decorator]
         data_keyword_argument="identity", persistence_store=layer, config=_CONFIG, key_prefix="fact"
@@ -97,6 +105,6 @@ def record_once(
                 return Verdict("conflict", layer.existing)
             case cause:
                 raise cause or wrapper from None
-    if not layer.committed:
+    if not layer.written:
         raise FactbusError("nothing can be recorded while POWERTOOLS_IDEMPOTENCY_DISABLED is set")
     return Verdict("recorded")

@@ -18,6 +18,7 @@ Row = dict[str, Any]
 Write = dict[str, Any]
 """One item of a transaction."""
 
+TRANSACTION_ITEMS = 100
 _TRIES = 6
 _PASSING_REASONS = {"None", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"}
 
@@ -78,9 +79,9 @@ def new_revision() -> str:
     return secrets.token_urlsafe(6)
 
 
-def tries() -> Iterator[int]:
+def tries(most: int = _TRIES) -> Iterator[int]:
     """Paces the repeats of a request that met a passing refusal, and raises after the last."""
-    for number in range(_TRIES):
+    for number in range(most):
         yield number
         time.sleep(random.uniform(0, 0.02 * 2**number))
     raise StoreBusyError("DynamoDB is throttling, or these rows are contended; try again")
@@ -204,9 +205,9 @@ class Table:
                 break
         return True
 
-    def transact(self, writes: Sequence[Write]) -> None:
+    def transact(self, writes: Sequence[Write], most_tries: int = _TRIES) -> None:
         """All or nothing. A conflict arrives in the same exception as a failed condition, so read why."""
-        for _ in tries():
+        for _ in tries(most_tries):
             try:
                 self.client.transact_write_items(TransactItems=writes)
             except ClientError as error:

@@ -28,6 +28,18 @@ def commit(stack: Stack, live: Live, fact: Fact, besides: Sequence[Write] = ()) 
     return stack.facts.record(fact, [*besides, *writes]) or Recording(fact, rings)
 
 
+def commit_together(stack: Stack, judged: Sequence[tuple[Live, Fact]]) -> list[Recording]:
+    """Raises unless every identity is free."""
+    staged = [(fact, *_deliveries(stack, live, fact)) for live, fact in judged]
+    stack.facts.record_together((fact, writes) for fact, _, writes in staged)
+    return [Recording(fact, rings) for fact, rings, _ in staged]
+
+
+def rows_of(fact: Fact) -> int:
+    """How many items of a transaction it takes."""
+    return 1 + len(fact.decision.chosen) + bool(fact.decision.audit)
+
+
 def _deliveries(stack: Stack, live: Live, fact: Fact) -> tuple[list[Ring], list[Write]]:
     wanted = [(chosen, False) for chosen in fact.decision.chosen]
     if fact.decision.audit:

@@ -28,8 +28,27 @@ class Finding(NamedTuple):
     reason: str = ""
 
 
-def examine(stack: Stack, live: Live, arrival: Arrival, event: Event, known: Known | None = None) -> Finding:
-    """Records the event if it is new and valid. `known` is what a read found under its identity."""
+class Admitted(NamedTuple):
+    """Valid, and as far as is known, new."""
+
+    arrival: Arrival
+    live: Live
+    fact: Fact
+
+    def recorded(self, recording: Recording) -> Finding:
+        return Finding("recorded", self.arrival, self.fact.event, recording)
+
+
+def examine(stack: Stack, live: Live, arrival: Arrival, event: Event) -> Finding:
+    """Records the event if it is new and valid."""
+    judged = judge(stack, live, arrival, event)
+    return record_alone(stack, judged) if isinstance(judged, Admitted) else judged
+
+
+def judge(
+    stack: Stack, live: Live, arrival: Arrival, event: Event, known: Known | None = None
+) -> Finding | Admitted:
+    """Writes nothing. `known` is what a read found under its identity."""
     if known and known.bus_id == arrival.bus_id:
         return Finding("copy", arrival, event)
     content = None
@@ -39,7 +58,7 @@ def examine(stack: Stack, live: Live, arrival: Arrival, event: Event, known: Kno
         content = event.content_hash()
         if known and known.content == content:
             return Finding("duplicate", arrival, event)
-        live, fact = _admitted(stack, live, arrival, event, content)
+        return Admitted(arrival, *_admitted(stack, live, arrival, event, content))
     except InvalidEventError as error:
         return _refused(stack, arrival, event, content, str(error))
     except (BotoCoreError, ClientError, FactbusError):
@@ -47,9 +66,13 @@ def examine(stack: Stack, live: Live, arrival: Arrival, event: Event, known: Kno
     except Exception as error:
         # An event that trips a fault in factbus must not come back for 14 days.
         return _refused(stack, arrival, event, None, f"factbus failed on it with {type(error).__name__}")
-    result = record(stack, live, fact)
+
+
+def record_alone(stack: Stack, admitted: Admitted) -> Finding:
+    arrival, event = admitted.arrival, admitted.fact.event
+    result = record(stack, admitted.live, admitted.fact)
     if not isinstance(result, Taken):
-        return Finding("recorded", arrival, event, result)
+        return admitted.recorded(result)
     if result.conflict:
         return Finding("conflict", _with_payload(arrival, event), event, reason=CONFLICT)
     return Finding("copy" if result.bus_id == arrival.bus_id else "duplicate", arrival, event)

@@ -17,7 +17,8 @@ from factbus.domain.arrival import Arrival, read_arrival
 from factbus.domain.event import SYSTEM_CATEGORY, Event, InvalidEventError
 from factbus.domain.own_events import HEARTBEAT
 from factbus.ingest.admission import envelope_of, key_of
-from factbus.ingest.examination import Finding, examine
+from factbus.ingest.examination import Admitted, Finding, judge, record_alone
+from factbus.ingest.recording import record_together
 from factbus.ingest.refusals import note_duplicate, refuse
 
 _LIKELY_COPY_SECONDS = 1.5  # a little under the catch-all's delay
@@ -25,6 +26,7 @@ _LARGE_EVENT_SECONDS = 12
 _log = logging.getLogger(__name__)
 
 _Opened = tuple[Arrival, Event | InvalidEventError]
+_Judged = Finding | Admitted | Exception
 
 
 class Intake:
@@ -32,8 +34,9 @@ class Intake:
         self._stack = stack
 
     def handle(self, messages: Sequence[Message], deadline: float) -> Again:
-        live = self._stack.live_config.get()
         opened = {message.id: self._open(message) for message in messages}
+        # An alert may be due to an `apply` of a moment ago, which also brought its route.
+        live = self._stack.live_config.get(fresh=any(arrival.trusted for arrival, _ in opened.values()))
         known = self._already_recorded(list(opened.values()))
         large = [each for each in messages if getattr(opened[each.id][1], "ref", None)]
         ordinary = [each for each in messages if each not in large]
@@ -56,13 +59,10 @@ class Intake:
             return arrival, error
 
     def _already_recorded(self, opened: Sequence[_Opened]) -> dict[str, Known]:
-        """One read for the batch costs far less than a cancelled transaction for each second copy."""
-        cutoff = self._stack.now() - _LIKELY_COPY_SECONDS
-        return self._stack.facts.known(
-            key_of(event)
-            for arrival, event in opened
-            if isinstance(event, Event) and arrival.accepted_at < cutoff
-        )
+        """A read costs far less than a cancelled transaction. Only a lone new event goes without."""
+        if len(opened) == 1 and opened[0][0].accepted_at >= self._stack.now() - _LIKELY_COPY_SECONDS:
+            return {}
+        return self._stack.facts.known(key_of(event) for _, event in opened if isinstance(event, Event))
 
     def _ingest(
         self,
@@ -72,23 +72,19 @@ class Intake:
         known: dict[str, Known],
         counts: Counter[str],
     ) -> Again:
-        def conclude(message: Message) -> Finding:
+        def judged(message: Message) -> Finding | Admitted:
             arrival, event = opened[message.id]
             if isinstance(event, InvalidEventError):
-                return self._leave_trace(live, Finding("rejected", arrival, reason=str(event)))
-            return self._leave_trace(
-                live, examine(self._stack, live, arrival, event, known.get(key_of(event)))
-            )
+                return Finding("rejected", arrival, reason=str(event))
+            return judge(self._stack, live, arrival, event, known.get(key_of(event)))
 
-        def is_copy(message: Message) -> bool:
-            arrival, event = opened[message.id]
-            found = known.get(key_of(event)) if known and isinstance(event, Event) else None
-            return found is not None and found.bus_id == arrival.bus_id
+        def has_cause(message: Message) -> bool:
+            return bool(getattr(opened[message.id][1], "causation_id", None))
 
-        messages = [message for message in messages if not is_copy(message)]
+        results = concurrently(judged, messages, waits=has_cause)
         again: Again = {}
         findings = []
-        for message, result in zip(messages, concurrently(conclude, messages), strict=True):
+        for message, result in zip(messages, self._concluded(live, results), strict=True):
             if isinstance(result, Exception):
                 extra = {"correlation_id": getattr(opened[message.id][1], "correlation_id", None)}
                 _log.error("the event will come again", exc_info=result, extra=extra)
@@ -97,6 +93,29 @@ class Intake:
                 findings.append(result)
         follow_up(self._stack, findings, counts)
         return again
+
+    def _concluded(self, live: Live, judged: Sequence[_Judged]) -> list[Finding | Exception]:
+        """Records what was admitted, together where it can, and leaves the trace of the rest."""
+        admitted = [(each.live, each.fact) for each in judged if isinstance(each, Admitted)]
+        together = {id(each.fact): each for each in record_together(self._stack, admitted)}
+
+        def conclude(each: _Judged) -> Finding:
+            if isinstance(each, Exception):
+                raise each
+            return self._leave_trace(
+                live, record_alone(self._stack, each) if isinstance(each, Admitted) else each
+            )
+
+        def has_writes_left(each: _Judged) -> bool:
+            return not isinstance(each, Finding) or each.outcome not in ("recorded", "copy")
+
+        judged = [
+            each.recorded(together[id(each.fact)])
+            if isinstance(each, Admitted) and id(each.fact) in together
+            else each
+            for each in judged
+        ]
+        return concurrently(conclude, judged, waits=has_writes_left)
 
     def _leave_trace(self, live: Live, finding: Finding) -> Finding:
         first = True
@@ -111,6 +130,8 @@ def follow_up(stack: Stack, findings: Sequence[Finding], counts: Counter[str]) -
     """Rings for what was recorded, logs each finding, and adds it to `counts`."""
     if rings := [each for finding in findings if finding.recording for each in finding.recording.rings]:
         ring(stack, stack.live_config.latest().layout, rings)
+    if copies := sum(finding.outcome == "copy" for finding in findings):
+        _log.info("dropped copies", extra={"count": copies})
     for finding in findings:
         event = finding.event
         if finding.outcome == "copy":
