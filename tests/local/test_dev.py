@@ -1,6 +1,7 @@
 """`factbus dev`, run as a user runs it."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -77,6 +78,10 @@ def delivers(stack, name, path):
     return sent
 
 
+def verdicts(output):
+    return re.findall(r"(Applied|keeps)(?: the)? config", output.read_text())
+
+
 @pytest.mark.e2e
 @pytest.mark.slow
 def test_a_save_is_applied_and_facts_outlast_a_restart_on_another_port(tmp_path, receiver):
@@ -87,9 +92,12 @@ def test_a_save_is_applied_and_facts_outlast_a_restart_on_another_port(tmp_path,
         wait_until(lambda: "keeps the config" in output.read_text(), "the mistake to be reported")
         routes.write_text(good + "  - {name: new, match: {events: [test.unrouted]}, to: [beta]}\n")
         wait_until(lambda: output.read_text().count("Applied config") == 2, "the save to be applied")
-        schedule = "schedules: {tick: {cron: '0 0 1 1 *', event: test.single}}"
-        (tmp_path / "config" / "settings.yaml").write_text(schedule)
-        wait_until(lambda: output.read_text().count("Applied config") == 3, "a deploy", timeout=300)
+        registry = tmp_path / "config" / "workflow-registry.yaml"
+        registry.write_text(registry.read_text() + "  idle: {type: agent}\n")
+        wait_until(lambda: len(verdicts(output)) == 4, "a deploy", timeout=300)
+        assert verdicts(output) == ["Applied", "keeps", "Applied", "Applied"], output.read_text()
+        assert "consumers.idle: no route leads to it" in output.read_text()
+        assert stack.depth(stack.names.resource("to_idle.fifo")) == 0
     assert (tmp_path / ".factbus" / ".gitignore").read_text() == "*\n"
     with dev(tmp_path, receiver, "--port", "0") as stack:
         stack.put(first)

@@ -61,7 +61,7 @@ class Access:
 
     def facts(self, *actions: str) -> Statements:
         table = self._storage.facts.table_arn
-        indexes = [f"{table}/index/{index.name}" for index in schema.INDEXES] if "Query" in actions else []
+        indexes = [f"{table}/index/*"] if "Query" in actions else []
         return allow("dynamodb", actions, [table, *indexes])
 
     def update_deliveries(self, conditions: Mapping[str, object] | None = None) -> Statements:
@@ -129,7 +129,6 @@ class Access:
         """Recording, and also watching the queues and tidying up."""
         return [
             *self.record(),
-            *self.facts("DeleteItem", "BatchWriteItem"),
             *self.state("DeleteItem"),
             *self.queues(["GetQueueAttributes"], "*"),
             *self.consume(DEAD_LETTER_QUEUES),

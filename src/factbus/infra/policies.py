@@ -25,25 +25,22 @@ class Policies(Construct):
 
 
 def _operate(parts: Parts) -> Statements:
+    """Only what the CLI calls. A managed policy holds 6,144 characters, and features add to this one."""
     access, names = parts.access, parts.names
-    rules = [access.arn("events", f"rule/{each}*") for each in (f"{names.bus}/", names.resource(""))]
-    functions = access.arn("lambda", f"function:{names.resource('*')}")
     secrets = access.arn("ssm", f"parameter{names.secrets_prefix.rstrip('/')}")
     return [
         *access.read_manifest(),
-        *access.tend(),
-        *access.facts("DescribeTable", "DescribeTimeToLive", "DescribeContinuousBackups"),
-        *access.state(*READ, *WRITE, "BatchWriteItem", "DescribeTable", "DescribeTimeToLive"),
+        *access.record(),
+        *access.state(*READ, *WRITE),
         *access.objects(["GetObject", "PutObject"], ""),
         *access.consume("*"),
-        *access.secrets("GetParameter", "GetParametersByPath", "PutParameter", "DeleteParameter"),
+        *access.secrets("GetParameter", "GetParametersByPath", "PutParameter"),
         *allow("ssm", ["GetParametersByPath"], [secrets]),
         *access.on_ministack("ssm", "GetParametersByPath"),
         *access.bus("PutEvents"),
         *access.confirm_bus(),
-        *access.on_ministack("events", "DescribeRule", "ListTargetsByRule"),
-        *allow("events", ["DescribeRule", "ListTargetsByRule"], rules),
-        *allow("lambda", ["GetFunctionConfiguration", "GetFunctionConcurrency"], [functions]),
+        *access.on_ministack("events", "ListTargetsByRule"),
+        *allow("events", ["ListTargetsByRule"], [access.arn("events", f"rule/{names.bus}/*")]),
         *allow("events", ["ListRules"], ["*"]),
-        *allow("lambda", ["GetAccountSettings", "ListEventSourceMappings"], ["*"]),
+        *allow("lambda", ["GetAccountSettings"], ["*"]),
     ]
