@@ -1,6 +1,7 @@
 """cfn-lint, cdk-nag and AWS's quotas."""
 
 import json
+import re
 
 import pytest
 from aws_cdk import aws_iam as iam
@@ -11,9 +12,12 @@ from factbus.config import load_config
 from factbus.domain import limits
 from factbus.infra import FactbusStack
 from factbus.shipped import shipped
-from tests.infra.synthesis import REGION, Templates, base_config, new_app, new_stack
+from tests.infra.synthesis import ACCOUNT, REGION, Templates, base_config, new_app, new_stack
+from tests.support.deployed import write_config
 
-LONGEST_STAGE = "s" * 15
+LONGEST_STAGE, LONGEST_PARTITION, LONGEST_REGION = "s" * 15, "aws-us-gov", "ap-southeast-7"
+LONGEST_NAMES = {"Bucket": 63, "Role": 64}
+"""Tables and topics have up to 256 characters."""
 
 
 def nag_findings(templates):
@@ -40,6 +44,15 @@ def test_cdk_nag_finds_nothing(starter):
 def test_the_outputs_name_the_bus_and_the_policies(starter):
     outputs = starter.by_file["factbus-dev.template.json"]["Outputs"]
     assert {"BusName", "ProducerPolicyArn", "OperatorPolicyArn"} <= outputs.keys()
+
+
+def test_a_synth_carries_the_checks_warnings(tmp_path):
+    app = new_app(tmp_path / "out")
+    stack = new_stack(app, write_config(tmp_path / "config", "https://consumers.example", routes=[]))
+    messages = app.synth().get_stack_by_name(stack.stack_name).messages
+    [warning] = (each for each in messages if "consumers.alpha" in str(each.entry.data))
+    assert warning.level.name == "WARNING"
+    assert "workflow-registry.yaml:3: consumers.alpha: no route leads to it" in warning.entry.data
 
 
 def test_the_waivers_cover_prefixes_in_nested_stacks_but_no_blanket_right(config, tmp_path):
@@ -71,6 +84,7 @@ def largest_config(folder):
         taxonomy={"big": {"types": types}},
         routes=routes,
         consumers={name: {"type": "webhook", "url": "https://consumers.example"} for name in consumers},
+        settings={"ingress": {"ci": {"type": "factbus", "secret": "token", "events": "big.t0"}}},
     )
 
 
@@ -102,11 +116,17 @@ def test_the_largest_config_fits_the_quotas_with_a_function_and_a_policy_for_eac
     assert sum("wildcard" in rule["EventPattern"] for rule in rules) <= 30
     for kind, most in (("IAM::Policy", 10_240), ("IAM::ManagedPolicy", 6_144), ("SQS::QueuePolicy", 8_192)):
         for policy in templates.of(f"AWS::{kind}").values():
-            # A reference grows into an ARN of at most 200 characters.
-            document = policy["PolicyDocument"]
-            assert size(document) + 130 * json.dumps(document).count("<") <= most, kind
+            assert deployed_size(policy["PolicyDocument"]) <= most, kind
     assert all(len(templates.statements(id)) <= 20 for id in templates.of("AWS::SQS::QueuePolicy"))
 
 
-def size(document):
-    return len(json.dumps(document, separators=(",", ":")))
+def deployed_size(document):
+    """With the longest partition and region, and the longest name that AWS allows for each resource."""
+
+    def longest(reference):
+        name = next((most for kind, most in LONGEST_NAMES.items() if kind in reference[0]), 256)
+        return "x" * (name + len(f"arn:{LONGEST_PARTITION}:dynamodb:{LONGEST_REGION}:{ACCOUNT}:function:"))
+
+    text = json.dumps(document, separators=(",", ":"))
+    text = re.sub(f"<AWS::Region>|{REGION}", LONGEST_REGION, text).replace("<AWS::AccountId>", ACCOUNT)
+    return len(re.sub("<[^>]*>", longest, text.replace("arn:aws:", f"arn:{LONGEST_PARTITION}:")))

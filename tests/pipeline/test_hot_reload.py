@@ -86,6 +86,22 @@ def test_what_needs_a_deploy_is_refused_whole(bus):
     assert goes_to(bus) == ["alpha"]
 
 
+def test_a_workflow_that_a_worker_only_watches_needs_no_queue_and_blocks_no_apply(bus):
+    nightly = {"type": "n8n", "trigger": "schedule", "workflow_id": "w1", "via": "worker"}
+    n8n = {"base_url": "https://n8n.example", "api_key_secret": "key"}
+    bus.deploy(consumers=CONSUMERS | {"nightly": nightly}, settings={"n8n": n8n})
+    bus.apply(routes=single_to("beta"))
+    assert goes_to(bus) == ["beta"]
+
+
+@pytest.mark.parametrize(
+    ("cap", "waiting"), [(20, ()), (21, ("beta gets at most 20 calls at once until a deploy",))]
+)
+def test_a_cap_above_what_the_deployed_queue_can_reach_waits_for_a_deploy(bus, cap, waiting):
+    plan = bus.apply(consumers=CONSUMERS | {"beta": CONSUMERS["beta"] | {"max_in_flight": cap}})
+    assert plan.waiting == waiting
+
+
 def test_editing_or_removing_a_schema_version_is_warned_of(bus):
     graded = {"schemas": {1: {"type": "object"}}}
     test = {"types": TAXONOMY["test"]["types"] | {"graded": graded}}

@@ -1,7 +1,7 @@
 """Reads the files, runs every check, and gives each problem its file and line."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,16 @@ from factbus.config.yaml_file import YamlFile
 from factbus.domain.config import Config
 
 
-def load_config(folder: Path | None = None, environ: Mapping[str, str] = os.environ) -> Config:
+def load_config(
+    folder: Path | None = None,
+    environ: Mapping[str, str] = os.environ,
+    *,
+    warn: Callable[[str], object] = lambda _: None,
+) -> Config:
+    """Whoever makes a config live passes `warn`, which is told each warning."""
     report = check_folder(folder, environ)
+    for warning in report.warnings:
+        warn(str(warning))
     if report.config is None:
         count = len(report.errors)
         raise ConfigError(f"the config has {count} error{'s' * (count != 1)}:", report.errors)

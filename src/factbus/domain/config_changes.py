@@ -8,7 +8,7 @@ from typing import Any, Literal
 from factbus.domain.config import Config
 from factbus.domain.decision import Record
 from factbus.domain.deploy_bound import deploy_bound_values
-from factbus.domain.layout import Layout, plan_layout
+from factbus.domain.layout import BATCH_SIZE, ConsumerQueue, Layout, plan_layout
 from factbus.domain.rules import compile_rules
 
 
@@ -64,12 +64,20 @@ def waiting_for_deploy(wanted: Config, deployed: Config, layout: Layout) -> Iter
                 yield f"{name} shares the spare queue until a deploy gives it one of its own"
         elif len(queues) > len(layout.queues[name]):
             yield f"{name} has one queue for both priorities until a deploy"
+        elif not queues[0].pulled and _invocations(queues) > (have := _invocations(layout.queues[name])):
+            yield f"{name} gets at most {have * BATCH_SIZE} calls at once until a deploy"
+
+
+def _invocations(queues: tuple[ConsumerQueue, ...]) -> int:
+    return sum(queue.concurrency for queue in queues)
 
 
 def _refused(wanted: Config, deployed: Config, layout: Layout) -> Iterator[str]:
     for name, consumer in wanted.consumers.items():
+        if not consumer.takes_deliveries:
+            continue
         queues = layout.queues_of(name)
-        least = sum(queue.concurrency for queue in queues)
+        least = _invocations(queues)
         if consumer.pulled and not queues[0].pulled:
             yield f"{name} runs on a worker, and so needs a queue and a policy of its own"
         elif queues[0].pulled and not consumer.pulled:

@@ -1,10 +1,11 @@
 """One stage of factbus: as a construct for any CDK app, and as a stack of its own."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aws_cdk import CfnOutput, Stack
+from aws_cdk import Annotations, CfnOutput, Stack
 from aws_cdk import aws_events as events
 from aws_cdk import aws_iam as iam
 from constructs import Construct
@@ -52,7 +53,8 @@ class Factbus(Construct):
         if not 2 <= intake_concurrency <= 1000:
             raise FactbusError(f"intake_concurrency is {intake_concurrency}: Lambda takes 2 to 1000")
         if not isinstance(config, Config):
-            config = load_config(Path(config) if config else None)
+            warn = partial(Annotations.of(self).add_warning_v2, "factbus:config")
+            config = load_config(Path(config) if config else None, warn=warn)
         self.parts = parts = self._foundation(config, Names(stage), target)
         self.bus = parts.bus
         Ingest(self, "Ingest", parts, intake_concurrency)

@@ -38,7 +38,7 @@ def keep_up_to_date(local: EmulatedStack, say: Callable[[str], None]) -> None:
 def _apply(local: EmulatedStack, layout: Layout, say: Callable[[str], None]) -> Layout:
     """Returns the layout that is deployed afterwards."""
     try:
-        config = load_config(local.config_folder)
+        config = load_config(local.config_folder, warn=lambda warning: say(f"warning: {warning}"))
         if plan_layout(config) != layout or propose(Stack.connect(), config).plan.refused:
             say("This changes the stack's resources: deploying.")
             local.deploy()

@@ -22,7 +22,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Check the config, show what changes, and make it live within 5 seconds, with no deploy."""
-    wanted = None if rollback else load_config(config)
+    wanted = None if rollback else load_config(config, warn=_warn)
     stack = Stack.connect(stage)
     proposal = propose(stack, wanted)
     plan, version = proposal.plan, proposal.config.version
@@ -41,6 +41,10 @@ def command(
         console.print(
             f"Config {version} " + ("was not applied: this is a dry run." if dry_run else "is live.")
         )
+
+
+def _warn(warning: str) -> None:
+    typer.echo(f"warning: {warning}", err=True)
 
 
 def _show(plan: Plan) -> None:
