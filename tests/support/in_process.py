@@ -114,6 +114,9 @@ class InProcess:
     def sqs_messages(self, queue):
         return self._sqs.queues[queue]
 
+    def all_messages(self):
+        return self._sqs.queues
+
     def add_message(self, queue, body):
         self._sqs.add(queue, body if isinstance(body, str) else json.dumps(body))
 
