@@ -71,6 +71,20 @@ def test_check_fails_on_an_error(folder):
     assert "routing-rules.yaml:5" in result.stderr
 
 
+def test_check_reads_machine_yaml_too(tmp_path):
+    factbus("init", tmp_path)
+    (tmp_path / "config/machine.yaml").write_text("actions:\n  it: {run: {command: make test}}\n")
+    result = factbus("check", "--config", tmp_path)
+    assert result.exit_code == 1 and "machine.yaml:2" in result.stderr and "is valid" not in result.stdout
+
+
+def test_a_filter_that_a_nullable_field_can_never_pass_is_warned_of(tmp_path):
+    factbus("init", tmp_path)
+    with (tmp_path / "config/routing-rules.yaml").open("a") as routes:
+        routes.write("  - {name: r, match: {events: git.pr_open, payload: {number: ['7']}}, to: []}\n")
+    assert "number is always a number" in factbus("check", "--config", tmp_path).stderr
+
+
 def test_a_project_stands_for_its_config_folder(project):
     assert json.loads(factbus("check", "--config", project, "--json").stdout)["folder"] == f"{project}/config"
 

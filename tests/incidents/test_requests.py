@@ -160,6 +160,14 @@ def test_a_request_that_no_one_took_shows_as_expired(bus, outage):
     assert outage.shown()["timeline"][-1]["request"]["state"] == "expired"
 
 
+def test_an_expired_request_is_not_sent_to_a_webhook_either(bus, outage):
+    bus.put(outage.event(severity=5))
+    bus.ingest()
+    bus.pass_time(3600)
+    bus.run()
+    assert (outage.requests, outage.shown()["request"]["state"]) == ([], "expired")
+
+
 def test_only_a_request_expires_or_has_a_contract(bus, outage):
     outage.observe(1)
     outage.observe(5)

@@ -51,7 +51,7 @@ class Agent:
             return handler(event) if handler else None
 
         consumer = self.stack.live_config.get().config.consumers[name].model_copy(update=fields)
-        self.duty = agent_duty(name, consumer, noting, bus.clock)
+        self.duty = agent_duty(name, consumer, noting)
         self.desk = Desk(self.stack, self.duty, lease)
 
     @property

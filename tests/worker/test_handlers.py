@@ -3,7 +3,6 @@
 import asyncio
 import json
 import sys
-import time
 from decimal import Decimal
 
 import pytest
@@ -29,7 +28,7 @@ REQUEST = "incident.investigation_requested"
 
 
 def caller(handler, **fields):
-    agent = AgentCaller(AgentConsumer(type="agent", **fields), handler, time.time)
+    agent = AgentCaller(AgentConsumer(type="agent", **fields), handler)
     return lambda detail=None: agent.call(DELIVERY, jsontext.dumps(detail or event()))
 
 
@@ -109,12 +108,6 @@ def test_whatever_a_handler_returns_completes_its_delivery(returned, kept):
 def test_an_agent_can_ask_for_cloudevents():
     answer = caller(lambda each: [each["type"], each["data"]], format="cloudevents")(event(payload={"n": 1}))
     assert json.loads(answer.result) == ["test.ping", {"n": 1}]
-
-
-def test_an_expired_command_is_not_run():
-    seen = []
-    answer = caller(seen.append)(event(REQUEST, {"expires_at": "2020-01-01T00:00:00Z"}))
-    assert (answer.kind, seen) == ("expired", [])
 
 
 def test_a_result_that_breaks_the_completion_contract_is_a_failure():

@@ -9,9 +9,12 @@ from msgspec.structs import replace
 
 from factbus.aws.secrets import MissingSecretError
 from factbus.aws.stack import Stack
+from factbus.domain import jsontext
 from factbus.domain.answer import Answer
+from factbus.domain.commands import INVESTIGATION_REQUESTED, is_expired
 from factbus.domain.delivery import Delivery
 from factbus.domain.doorbell import Doorbell
+from factbus.domain.event import Event
 
 _log = logging.getLogger(__name__)
 
@@ -32,6 +35,9 @@ def attempt(stack: Stack, caller: Caller, bell: Doorbell, delivery: Delivery) ->
         if delivery.state == "acknowledged":
             return caller.confirm(delivery)
         body = stack.blobs.get(bell.body_key) if bell.body_key else bytes(bell.body)
+        is_command = delivery.name == INVESTIGATION_REQUESTED  # no other body has to be parsed
+        if is_command and is_expired(Event.parse(jsontext.loads(body)), stack.now()):
+            return Answer(kind="expired", detail="it was past its expiry, and was not run")
         started = time.perf_counter()
         answer = caller.call(delivery, body)
         return replace(answer, seconds=time.perf_counter() - started) if answer.seconds is None else answer

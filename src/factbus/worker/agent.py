@@ -6,7 +6,7 @@ import logging
 import sysconfig
 import threading
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from factbus.domain import jsontext
 from factbus.domain.answer import Answer
 from factbus.domain.cloudevent import to_cloudevent
-from factbus.domain.commands import check_completion, is_expired
+from factbus.domain.commands import check_completion
 from factbus.domain.config.agent import AgentConsumer
 from factbus.domain.delivery import Delivery
 from factbus.domain.event import Event
@@ -35,23 +35,20 @@ class _TimedOutError(Exception):
     pass
 
 
-def agent_duty(name: str, consumer: AgentConsumer, handler: Handler, clock: Callable[[], float]) -> Duty:
-    current = (consumer, AgentCaller(consumer, handler, clock))
+def agent_duty(name: str, consumer: AgentConsumer, handler: Handler) -> Duty:
+    current = (consumer, AgentCaller(consumer, handler))
     return Duty(name, lambda: current, fail_open=consumer.on_store_error == "process", slack_seconds=0.5)
 
 
 class AgentCaller:
-    def __init__(self, consumer: AgentConsumer, handler: Handler, clock: Callable[[], float]) -> None:
+    def __init__(self, consumer: AgentConsumer, handler: Handler) -> None:
         self._consumer = consumer
         self._handler = handler
-        self._clock = clock
         self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
 
     def call(self, delivery: Delivery, body: bytes) -> Answer:
         event = Event.parse(jsontext.loads(body))
-        if is_expired(event, self._clock()):
-            return Answer(kind="expired", detail="it was past its expiry, and was not run")
         try:
             result = self._run(event)
         except _TimedOutError:

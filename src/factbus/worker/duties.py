@@ -69,7 +69,7 @@ def _duty(stack: Stack, folder: Path, config: Config, name: str) -> Duty:
             f"{name} is called by the relay: set `via: worker` and deploy to call it from here"
         )
     if isinstance(consumer, AgentConsumer):
-        return _agent(stack, folder, name, consumer)
+        return _agent(folder, name, consumer)
     if isinstance(consumer, HttpConsumer):
         return _http(stack, name)
     return _declared(folder, config, name)
@@ -85,7 +85,7 @@ def _declared(folder: Path, config: Config, name: str) -> Duty:
     return Duty(name, lambda: (consumer, caller))
 
 
-def _agent(stack: Stack, folder: Path, name: str, consumer: AgentConsumer) -> Duty:
+def _agent(folder: Path, name: str, consumer: AgentConsumer) -> Duty:
     if consumer.runs_as_lambda:
         raise NotHereError(f"{name} is not served here: it runs as a Lambda function")
     if consumer.handler is None:
@@ -94,7 +94,7 @@ def _agent(stack: Stack, folder: Path, name: str, consumer: AgentConsumer) -> Du
         handler = load_handler(consumer.handler, folder / Path(consumer.code).expanduser())
     except HandlerError as error:
         raise HandlerError(f"{name}'s handler {error}") from error
-    return agent_duty(name, consumer, handler, stack.now)
+    return agent_duty(name, consumer, handler)
 
 
 def _http(stack: Stack, name: str) -> Duty:

@@ -36,9 +36,7 @@ class ServerlessAgent:
     def from_environment(cls, stack: Stack) -> "ServerlessAgent":
         given = Definition.model_validate_json(os.environ[DEFINITION_VARIABLE])
         handler = load_handler(given.consumer.handler or "")
-        return cls(
-            stack, Desk(stack, agent_duty(given.name, given.consumer, handler, stack.now)), given.threads
-        )
+        return cls(stack, Desk(stack, agent_duty(given.name, given.consumer, handler)), given.threads)
 
     def handle(self, messages: Sequence[Message], deadline: float) -> Again:
         desk = self._desk

@@ -1,19 +1,22 @@
 """`factbus check`"""
 
 import sys
+from pathlib import Path
 
 import typer
 
 from factbus.cli.options import AsJson, ConfigFolder
 from factbus.cli.output import plain, print_json
 from factbus.config import Finding, check_folder, find_folder
+from factbus.config.machine_file import check_machine
+from factbus.config.problems import Report
 from factbus.domain.builtin_types import BUILTIN_TYPES
 
 
 def command(config: ConfigFolder = None, as_json: AsJson = False) -> None:
     """Validate the config offline. Each error gives its file, its line and the fix."""
     folder = find_folder(config)
-    report = check_folder(folder)
+    report = _with_machine(folder, check_folder(folder))
     if as_json:
         print_json(
             {
@@ -38,6 +41,11 @@ def command(config: ConfigFolder = None, as_json: AsJson = False) -> None:
             )
     if report.errors:
         raise typer.Exit(1)
+
+
+def _with_machine(folder: Path, report: Report) -> Report:
+    _, errors, warnings = check_machine(folder, report.config)
+    return Report(None if errors else report.config, report.errors + errors, report.warnings + warnings)
 
 
 def _fields(finding: Finding) -> dict[str, object]:

@@ -92,8 +92,14 @@ def _clash(path: FieldPath, condition: Condition, schema: Any) -> str | None:
     if isinstance(allowed, list) and all(type(each) in _JSON_TYPES for each in allowed):
         listed = ", ".join(map(str, allowed))
         return None if any(map(condition.accepts, allowed)) else f"{field} is always one of: {listed}"
-    kind = "number" if schema.get("type") == "integer" else schema.get("type")
-    if kind not in _JSON_TYPES.values() or condition.tests:
+    kinds = ["number" if each == "integer" else each for each in _types_of(schema)]
+    if not kinds or any(each not in _JSON_TYPES.values() for each in kinds) or condition.tests:
         return None
-    fits = any(_JSON_TYPES[type(each)] == kind for each in condition.written)
-    return None if fits else f"{field} is always a {kind}; check the quotes around the filter's values"
+    if any(_JSON_TYPES[type(each)] in kinds for each in condition.written):
+        return None
+    return f"{field} is always a {' or '.join(kinds)}; check the quotes around the filter's values"
+
+
+def _types_of(schema: dict[str, Any]) -> list[Any]:
+    declared = schema.get("type", [])
+    return declared if isinstance(declared, list) else [declared]
