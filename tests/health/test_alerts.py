@@ -97,6 +97,36 @@ def test_an_open_circuit_alerts_and_recovers(bus, watched):
     assert watched.news() == ["circuit_closed", "circuit_opened"]
 
 
+def test_a_consumer_that_is_down_alerts_though_one_delivery_cannot_open_its_circuit(bus, watched):
+    watched.work(503)
+    bus.run(60, step=15, sweeping=True)
+    watched.review(every=0)
+    assert (watched.news(), watched.figures().health) == ([], "degraded")
+    bus.run(240, step=30, sweeping=True)
+    watched.review(2)
+    assert (watched.news(), watched.figures().health) == (["circuit_opened"], "failing")
+    bus.receiver.answer("/job", 200)
+    bus.run(600, step=120, sweeping=True)
+    watched.review()
+    assert (watched.news(), watched.figures().health) == (["circuit_closed", "circuit_opened"], "healthy")
+
+
+def test_giving_up_on_a_consumer_that_is_down_is_no_recovery(bus, watched):
+    watched.configure(max_wait="10m")
+    watched.work(503)
+    for _ in range(3):
+        bus.run(300, step=60, sweeping=True)
+        watched.review(every=0)
+    assert watched.news() == ["circuit_opened", "dead_letter", "failure_rate_exceeded"]
+
+
+def test_one_event_that_never_gets_through_does_not_make_a_working_consumer_unreachable(bus, watched):
+    watched.work(200, 503)
+    bus.run(300, step=30, sweeping=True)
+    watched.review()
+    assert (watched.news(), watched.figures().backlog) == ([], 1)
+
+
 def test_a_weekly_consumer_goes_quiet_though_its_counters_are_long_gone(bus, watched):
     watched.configure(expect_every="7d")
     watched.work(200)

@@ -10,6 +10,7 @@ from factbus.domain.vitals import Count, Tolerance, Vitals, span_text
 Health = Literal["failing", "degraded", "paused", "unconfirmed", "healthy", "idle"]
 """The worst first."""
 _FAILED_STEPS = ("failed", "refused", "unreachable", "lease ran out")
+_UNREACHABLE_SECONDS = 120
 
 
 class Symptom(NamedTuple):
@@ -52,7 +53,8 @@ def health_of(
     if vitals.dead_letters.number and "dead_letters" not in troubles:
         reasons.append(dead_letter_symptom(vitals.dead_letters, vitals.tolerance).summary)
     if vitals.backlog.open.number and vitals.last.status in _FAILED_STEPS and "circuit" not in troubles:
-        reasons.append("its last attempt failed, and will be repeated")
+        how = "did not reach it" if vitals.last.status == "unreachable" else "failed"
+        reasons.append(f"the last call {how}, and will be repeated")
     if vitals.stranded:
         reasons.append("deliveries are waiting, and no worker is running: start `factbus work`")
     if vitals.gate.paused:
@@ -75,9 +77,13 @@ def _is_failing(vitals: Vitals, troubles: Collection[Trouble]) -> bool:
 
 
 def _circuit(vitals: Vitals) -> Symptom:
-    is_open = vitals.gate.circuit.is_open
-    summary = "it cannot be reached, so its deliveries are held" if is_open else "it can be reached again"
-    return Symptom(is_open, not is_open, summary)
+    """A nightly job has too few deliveries to open its circuit, so one that calls in vain counts too."""
+    circuit, in_vain = vitals.gate.circuit, vitals.backlog.unreachable_for
+    worked = vitals.recent.completed + vitals.recent.unconfirmed > 0
+    if circuit.is_open or (in_vain >= _UNREACHABLE_SECONDS and not worked and not vitals.gate.paused):
+        return Symptom(True, False, "it cannot be reached, so its deliveries are held")
+    given_up = bool(circuit.suspects) and vitals.last.status == "dead"
+    return Symptom(False, worked or not (in_vain or given_up), "it can be reached again")
 
 
 def _failure_rate(vitals: Vitals) -> Symptom:

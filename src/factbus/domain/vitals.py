@@ -48,6 +48,8 @@ class Backlog(Record, frozen=True):
     """Those of the overdue that carry an alert."""
     waiting_since: float | None = None
     """Of those that are neither being tried nor acknowledged."""
+    unreachable_for: float = 0
+    """The longest that one, other than an alert, has called again and again without reaching its consumer."""
 
 
 class Activity(Record, frozen=True):

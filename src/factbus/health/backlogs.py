@@ -1,6 +1,6 @@
 """Counts open deliveries from the due index. A queue lacks those that a pause or a circuit holds."""
 
-from itertools import islice
+from itertools import islice, takewhile
 
 from botocore.exceptions import ClientError
 from msgspec.structs import replace
@@ -41,12 +41,18 @@ def read_backlog(stack: Stack, config: Config, name: str, now: float, earlier: B
         overdue=Count(len(late), bool(late) and len(due) > len(examined)),
         overdue_alerts=sum(each.name in ALERT_EVENTS for each in late),
         waiting_since=min((_opened_at(each, max_wait, now) for each in waiting), default=None),
+        unreachable_for=max((_unreachable_for(e) for e in rows if e.name not in ALERT_EVENTS), default=0),
     )
 
 
 def _has_sla(config: Config, name: str) -> bool:
     by_route = (route.sla_seconds for route in config.routes if name in route.to)
     return bool(config.consumers[name].sla_seconds) or any(by_route)
+
+
+def _unreachable_for(delivery: Delivery) -> float:
+    calls = list(takewhile(lambda step: step.what == "unreachable", reversed(delivery.steps)))
+    return calls[0].at - calls[-1].at if calls else 0
 
 
 def _opened_at(delivery: Delivery, max_wait: float, now: float) -> float:

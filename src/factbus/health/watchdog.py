@@ -72,7 +72,7 @@ class Watchdog:
         except OSError as error:
             raise FactbusError(
                 f"cannot write to {self.path.parent}: {error.strerror}; "
-                "choose another folder with FACTBUS_MONITORING"
+                "choose another folder with --folder or FACTBUS_MONITORING"
             ) from None
 
     def check(self) -> Alarm | None:

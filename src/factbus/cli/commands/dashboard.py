@@ -4,16 +4,15 @@ import signal
 import time
 import webbrowser
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from botocore.exceptions import ConnectionError as UnreachableError
 
 from factbus.aws.stack import Stack
+from factbus.cli.commands.watch import Folder, announce
 from factbus.cli.options import Stage
-from factbus.cli.output import plain
-from factbus.health.watchdog import EVERY_SECONDS, Alarm, Watchdog
+from factbus.health.watchdog import EVERY_SECONDS, Watchdog
 
 
 def command(
@@ -21,17 +20,14 @@ def command(
         int | None, typer.Option(min=0, max=65535, help="0 is any. Default: 4570, or any if that is in use.")
     ] = None,
     open_browser: Annotated[bool, typer.Option("--open", help="Open it in a browser.")] = False,
-    folder: Annotated[
-        Path | None,
-        typer.Option(help="Where the alert file goes. Default: FACTBUS_MONITORING, or ~/.claude/monitoring."),
-    ] = None,
+    folder: Folder = None,
     stage: Stage = None,
 ) -> None:
     """Serve the dashboard on this machine, and keep an alert file while the heartbeat is missing."""
     from factbus.dashboard.server import serving
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    watchdog = Watchdog(lambda: Stack.connect(stage), stage, folder, on_change=_tell)
+    watchdog = Watchdog(lambda: Stack.connect(stage), stage, folder, on_change=announce)
     watchdog.prepare()
     with suppress(KeyboardInterrupt), serving(_connect(stage, watchdog), port) as url, watchdog.running():
         typer.echo(f"Dashboard: {url}\nAn alert goes to {watchdog.path}. Ctrl-C stops.")
@@ -49,7 +45,3 @@ def _connect(stage: str | None, watchdog: Watchdog) -> Stack:
         except UnreachableError:
             watchdog.check()
             time.sleep(EVERY_SECONDS)
-
-
-def _tell(alarm: Alarm | None) -> None:
-    typer.echo(f"ALERT {plain(alarm.message)}" if alarm else "The alert is over.")

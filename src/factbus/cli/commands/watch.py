@@ -13,12 +13,14 @@ from factbus.errors import FactbusError
 from factbus.health.pulse import SILENT_SECONDS
 from factbus.health.watchdog import EVERY_SECONDS, Alarm, Watchdog
 
+Folder = Annotated[
+    Path | None,
+    typer.Option(help="Where the alert file goes. Default: FACTBUS_MONITORING, or ~/.claude/monitoring."),
+]
+
 
 def command(
-    folder: Annotated[
-        Path | None,
-        typer.Option(help="Where the alert file goes. Default: FACTBUS_MONITORING, or ~/.claude/monitoring."),
-    ] = None,
+    folder: Folder = None,
     silent_after: Annotated[
         float, typer.Option(min=1, help="Seconds without a heartbeat that raise the alert.")
     ] = SILENT_SECONDS,
@@ -34,13 +36,13 @@ def command(
     if once:
         if alarm := watchdog.check():
             raise FactbusError(f"{plain(alarm.message)}; wrote {watchdog.path}")
-        print("The heartbeat is arriving.")
+        print("No alert: the heartbeat is not overdue.")
         return
     print(f"Watching. An alert goes to {watchdog.path}. Ctrl-C stops.", flush=True)
-    watchdog.on_change = _announce
+    watchdog.on_change = announce
     watchdog.run(threading.Event(), every)
 
 
-def _announce(alarm: Alarm | None) -> None:
-    news = f"ALERT {plain(alarm.message)}" if alarm else "recovered: the heartbeat is arriving"
+def announce(alarm: Alarm | None) -> None:
+    news = f"ALERT {plain(alarm.message)}" if alarm else "The alert is over."
     print(timestamp_of(time.time()), news, flush=True)
