@@ -112,3 +112,12 @@ def test_two_routes_that_feed_each_other_stop_after_one_round(bus, n8n, wire):
     bus.run(3)
     assert (heard(n8n, "log"), heard(n8n, "pager")) == (["flow", "pager"], ["log"])
     assert n8n.calls("/pager")[0].json["payload"]["reason"] == "HTTP 500"
+
+
+def test_a_delivery_whose_outcome_no_filter_could_take_costs_no_chore(bus, n8n, wire):
+    wire(route("other", "test.ping"), route("next", COMPLETED, of="other"))
+    bus.put(sent := event("test.ping"))
+    bus.run()
+    assert not bus.delivery(sent, "flow").wants_outcome
+    assert bus.delivery(sent, "other").wants_outcome
+    assert heard(n8n, "next") == ["other"]

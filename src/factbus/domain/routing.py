@@ -9,7 +9,7 @@ from factbus.domain.config import Config
 from factbus.domain.config.routes import Route
 from factbus.domain.decision import Chosen, Decision, Record, Restrictions, RetryPolicy, Withheld
 from factbus.domain.event import SYSTEM_CATEGORY, Event, InvalidEventError
-from factbus.domain.patterns import Pattern
+from factbus.domain.patterns import FieldPath, Pattern
 from factbus.domain.route_index import RouteIndex
 
 _UNRESTRICTED = Restrictions()
@@ -34,9 +34,10 @@ class Router:
         """`inherited` is what the event's cause passes on to it."""
         return self._decision(self._matched(event), event.category, inherited)
 
-    def wants(self, event_name: str) -> bool:
-        """Whether any route could match an event of this type."""
-        return bool(self._index(event_name).filters)
+    def wants(self, event_name: str, **payload: str) -> bool:
+        """Whether any route could match an event of this type, with these among its payload's fields."""
+        known: dict[FieldPath, str] = {("payload", name): value for name, value in payload.items()}
+        return any(each is None or each.may_match(known) for each in self._index(event_name).filters.values())
 
     def explain(self, event: Event) -> list[Verdict]:
         """Why each route did or did not match, in the order of evaluation."""

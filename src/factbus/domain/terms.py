@@ -19,7 +19,8 @@ class NotAllowedError(FactbusError):
 
 def wants_outcomes(judge: "Judge", fact: Fact, key: DeliveryKey) -> bool:
     bookkeeping = key.audit or fact.event.name in (HEARTBEAT, ROUTING_DECISION)
-    return not bookkeeping and any(map(judge.router.wants, OUTCOMES))
+    known = {"consumer": key.consumer, "event": fact.event.name, "source": fact.event.source}
+    return not bookkeeping and any(judge.router.wants(name, **known) for name in OUTCOMES)
 
 
 def terms_today(judge: "Judge", fact: Fact, event: Event, key: DeliveryKey) -> Chosen:

@@ -1,5 +1,6 @@
 """EventBridge's pattern language."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from factbus.domain.patterns.match import Tree, leaves_at
@@ -17,6 +18,13 @@ class Pattern:
 
     def matches(self, document: Any) -> bool:
         return any(tree.matches(document) for tree in self._trees)
+
+    def may_match(self, known: Mapping[FieldPath, str]) -> bool:
+        """Whether a document with these values could match, whatever else it holds."""
+        return any(
+            all(each[path].accepts(value) for path, value in known.items() if path in each)
+            for each in self.alternatives
+        )
 
     def shared_fields(self) -> dict[FieldPath, list[Any]]:
         """The fields that every alternative tests, each with all the entries that could accept it."""
