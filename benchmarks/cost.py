@@ -3,6 +3,7 @@
 They run in process, where batch sizes are exact. Duration is the one assumption: see `_Metered.invoke`.
 """
 
+import gc
 import importlib
 import io
 import json
@@ -91,6 +92,7 @@ class _Metered:
         stack = self.bus.new_stack()
         with mock.patch("factbus.aws.lambda_runtime.start", lambda: stack):
             jobs = importlib.import_module("functions.sweep").JOBS
+        gc.enable()  # as the real `start` does
         for minute in range(-1, 60):  # an hour, as some of its work is hourly
             self.invoke(lambda: run_jobs(stack, jobs, stack.now() + 50))
             self.carry()

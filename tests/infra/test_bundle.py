@@ -2,15 +2,20 @@
 
 import ast
 import io
+import os
 import re
+import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
+import botocore.session
 import pytest
 from aws_cdk import Stack
+from botocore.loaders import Loader
 
-from factbus.infra import Target, bundle
+from factbus.infra import Target, bundle, sdk_models
 from factbus.infra.agent_code import code_layer
 from tests.infra.synthesis import new_app
 
@@ -36,7 +41,7 @@ def test_every_service_that_the_code_calls_has_its_model(code):
     sources = b"\n".join(archive.read(name) for name in archive.namelist() if name.endswith(".py"))
     called = set(re.findall(r'clients\["([a-z0-9-]+)"\]', sources.decode()))
     assert "dynamodb" in called
-    assert called <= bundle.SERVICES
+    assert called <= sdk_models.SERVICES
 
 
 def test_the_handlers_import_nothing_that_the_bundle_lacks(code, tmp_path):
@@ -72,3 +77,24 @@ def test_an_agent_that_imports_boto_can_call_any_service(tmp_path, source, has_m
     code_layer(Stack(new_app(tmp_path / "out")), "scribe", "scribe:handle", tmp_path / "code", Target.AWS)
     (site,) = tmp_path.glob("out/asset.*/python")
     assert (site / "botocore/data/bedrock-runtime").is_dir() == has_models
+
+
+def test_trimmed_models_still_make_every_client_and_no_other_copy_is_touched(tmp_path, monkeypatch):
+    whole, data = Path(botocore.__file__).parent / "data", tmp_path / "data"
+    unwanted = {each.name for each in whole.glob("*/")} - sdk_models.SERVICES
+    shutil.copytree(
+        whole, tmp_path / "cache", ignore=lambda folder, _: unwanted if Path(folder) == whole else ()
+    )
+    shutil.copytree(tmp_path / "cache", data, copy_function=os.link)
+    sdk_models.trim_models(data)
+    assert (tmp_path / "cache/endpoints.json").read_bytes() == (whole / "endpoints.json").read_bytes()
+    assert (data / "endpoints.json").stat().st_size < (whole / "endpoints.json").stat().st_size / 5
+    monkeypatch.delenv("AWS_ENDPOINT_URL")
+    plain, trimmed = botocore.session.Session(), botocore.session.Session()
+    trimmed.register_component("data_loader", Loader([str(data)], include_default_search_paths=False))
+    for service in sdk_models.SERVICES:
+        ours, theirs = (each.create_client(service, "eu-west-1").meta for each in (trimmed, plain))
+        assert (ours.endpoint_url, ours.method_to_api_mapping) == (
+            theirs.endpoint_url,
+            theirs.method_to_api_mapping,
+        )

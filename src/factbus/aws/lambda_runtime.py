@@ -1,5 +1,6 @@
 """What every Lambda handler shares: its log, its deadline, and its answer to an SQS batch."""
 
+import gc
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
@@ -22,7 +23,10 @@ class Context(Protocol):
 def start() -> Stack:
     """Call it once, as the handler's module is imported."""
     Logger(service="factbus", location=None)  # every logger of the package writes JSON through this one
-    return Stack.connect()
+    stack = Stack.connect()
+    gc.freeze()
+    gc.enable()
+    return stack
 
 
 def deadline_of(stack: Stack, context: Context) -> float:

@@ -70,7 +70,7 @@ Word = Annotated[str, Field(pattern=WORD)]
 class Event(BaseModel):
     """What a producer puts in `Detail`, and what a consumer receives."""
 
-    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", defer_build=True)
 
     id: Label | None = None
     category: Word

@@ -13,12 +13,11 @@ from pathlib import Path
 
 import factbus
 from factbus.errors import FactbusError
+from factbus.infra import sdk_models
 from factbus.infra.target import Target
 from factbus.shipped import shipped
 from factbus.toolchain import cached, uv
 
-SERVICES = frozenset({"cloudwatch", "dynamodb", "events", "lambda", "logs", "s3", "sns", "sqs", "ssm", "sts"})
-"""The only services whose botocore models are bundled. The other 400 would triple the layer."""
 _NOT_IN_FUNCTIONS = ("cli", "infra", "local", "_shipped")
 
 
@@ -43,7 +42,8 @@ def dependency_layer(target: Target) -> Path:
             (folder / "layer.zip").write_bytes(_pack(Path(scratch), target, mounted_at="/opt"))
 
     machine = target.wheel_platform or (sys.platform, platform.machine())
-    key = (pins.read_text(), Path(__file__).read_text(), target.python, machine, bool(interpreter(target)))
+    recipe = [Path(file).read_text() for file in (pins, __file__, sdk_models.__file__)]
+    key = (recipe, target.python, machine, bool(interpreter(target)))
     return cached("layer", repr(key), build) / "layer.zip"
 
 
@@ -72,10 +72,9 @@ def install_wheels(site: Path, target: Target, *wanted: str | Path) -> None:
 
 def _install(pins: Path, site: Path, target: Target) -> None:
     install_wheels(site, target, "--requirement", pins, "--no-deps")
-    unused = [each for each in site.glob("botocore/data/*/") if each.name not in SERVICES]
+    sdk_models.trim_models(site / "botocore" / "data")
     # Scripts, and the records that hash them, hold this machine's paths.
-    for folder in (*unused, site / "bin"):
-        shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(site / "bin", ignore_errors=True)
     for record in site.glob("*.dist-info/RECORD"):
         record.unlink()
 
