@@ -234,7 +234,8 @@ def sent_through_restarts(estate):
             estate.stack.put(*sent[at * 150 :][:100])
             wait_until(lambda: estate.have_just_started(RESTARTED), "work to interrupt", PATIENCE)
             n8n.stop(signal)
-            n8n.start(wait=False)
+            # The default engine, which the other tests use, takes three times as long over each execution.
+            n8n.start(wait=False, N8N_EXPRESSION_ENGINE="legacy")
             estate.stack.put(*sent[at * 150 + 100 :][:50])
             n8n.wait_until_ready()
         estate.stack.put(*sent[450:])

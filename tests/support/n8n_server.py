@@ -34,7 +34,7 @@ class N8nServer:
         self.url = f"http://127.0.0.1:{self._port}"
         self.api_key = None
 
-    def start(self, *, wait=True):
+    def start(self, *, wait=True, **settings):
         node = self._tools / "node24" / "bin"
         env = {
             "PATH": f"{node}{os.pathsep}{os.environ['PATH']}",
@@ -46,6 +46,7 @@ class N8nServer:
             "N8N_DISABLED_MODULES": _MODULES,
             "N8N_SECURE_COOKIE": "false",
             **{f"N8N_{feature}_ENABLED": "false" for feature in _OFF.split()},
+            **settings,
         }
         with (self._home / "n8n.log").open("a") as log:
             self._process = subprocess.Popen(
