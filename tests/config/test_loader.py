@@ -87,6 +87,24 @@ def test_a_file_past_a_limit_is_refused(folder, text, words):
     assert words in error
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("routes:", "```yaml\nroutes:", "routing-rules.yaml:1: a Markdown fence"),
+        ("    to:", "\tto:", "routing-rules.yaml:5: a tab cannot indent"),
+        ("name: failures", "name:\u00a0failures", "routing-rules.yaml:2: a no-break space"),
+        (
+            "[pager]",
+            "[pager]\n    scrub: [\u201ctoken\u201d]",
+            "routing-rules.yaml:6: YAML takes curly",
+        ),
+    ],
+)
+def test_what_pasting_brought_along_is_named_at_its_own_line(folder, old, new, said):
+    [error] = folder.edit(old, new).said()
+    assert error.startswith(said)
+
+
 def test_a_missing_file_is_one_error(folder):
     (folder.path / "workflow-registry.yaml").unlink()
     [error] = folder.said()

@@ -38,6 +38,10 @@ def test_a_leap_second_is_the_second_before_it():
     assert event_of(timestamp="2016-12-31T23:59:60Z").timestamp == "2016-12-31T23:59:59Z"
 
 
+def test_a_version_with_a_point_is_the_same_version():
+    assert event_of(version=2.0).content_hash() == event_of(version=2).content_hash()
+
+
 def test_an_upper_case_uuid_is_the_same_correlation():
     assert event_of(correlation_id=ENVELOPE["correlation_id"].upper()) == event_of()
 
@@ -51,6 +55,7 @@ def test_an_upper_case_uuid_is_the_same_correlation():
         ("correlation_id", "3f2b8c1e-5a47-1d0b-9c6e-1f7a2d4e8b90", "another version"),
         ("id", "a\r\nX-Header: 1", "control characters"),
         ("version", True, "integer"),
+        ("version", 1.5, "integer"),
         ("paylod", {}, "not a field"),
     ],
 )

@@ -13,6 +13,7 @@ from factbus.errors import FactbusError
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")  # files that were joined keep their byte order marks
 _LABELS = ("Source", "DetailType", "EventBusName")
+_SYNTAX_ADVICE = "JSON has straight double quotes, and no comment, Markdown fence or trailing comma"
 
 
 def _refuse_constant(word: str) -> None:
@@ -74,7 +75,7 @@ def _documents(name: str, text: str) -> Iterator[tuple[int, Any]]:
             yield line, jsontext.loads(text[start:end])
         except json.JSONDecodeError as error:
             raise EventFileError(
-                f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}"
+                f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}; {_SYNTAX_ADVICE}"
             ) from None
         except RecursionError:
             raise EventFileError(f"{name}:{line}: JSON is nested too deeply") from None

@@ -11,6 +11,7 @@ from typing import Any
 
 import yaml
 
+from factbus.config.pasting import in_curly_quotes, pasted_fault
 from factbus.config.problems import Finding, Place
 from factbus.config.scalars import filled, typed
 
@@ -52,7 +53,8 @@ class YamlFile:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             start = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
-            self._complain(line, f"not valid YAML: {error.problem}{start}", _SYNTAX_ADVICE)
+            fault = (line, f"not valid YAML: {error.problem}{start}", _SYNTAX_ADVICE)
+            self._complain(*(pasted_fault(path.read_bytes(), line) or fault))
         except yaml.reader.ReaderError as error:
             line = path.read_bytes().count(b"\n", 0, error.position) + 1
             self._complain(line, f"not UTF-8 text ({error.reason})", "save the file as UTF-8")
@@ -106,6 +108,8 @@ class YamlFile:
 
     def _scalar(self, event: Any, line: int) -> object:
         plain = not event.style and not event.tag
+        if plain and in_curly_quotes(event.value):
+            self._complain(line, "YAML takes curly quotes for part of the text", 'use straight ones: "')
         if "${" not in event.value:
             return typed(event.value) if plain else event.value
 

@@ -6,7 +6,15 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from factbus.domain import jsontext, limits
@@ -63,6 +71,11 @@ def _uuid4(text: str) -> str:
     return str(value)
 
 
+def _whole(number: object) -> object:
+    """Some encoders write every number with a point."""
+    return int(number) if isinstance(number, float) and number.is_integer() else number
+
+
 Label = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_label)]
 Word = Annotated[str, Field(pattern=WORD)]
 
@@ -75,7 +88,7 @@ class Event(BaseModel):
     id: Label | None = None
     category: Word
     type: Word
-    version: Annotated[int, Field(ge=1, le=2**31)] = 1
+    version: Annotated[int, Field(ge=1, le=2**31), BeforeValidator(_whole)] = 1
     source: Label
     timestamp: Annotated[str, AfterValidator(_timestamp)]
     correlation_id: Annotated[str, AfterValidator(_uuid4)]
