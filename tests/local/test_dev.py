@@ -45,6 +45,10 @@ def test_missing_node_gets_one_line(tmp_path, receiver):
     assert "install Node 20" in refusal(tmp_path, "--port", "0", PATH=str(tmp_path))
 
 
+def test_an_endpoint_that_is_not_running_gets_one_line(tmp_path, receiver):
+    assert "nothing answers at" in refusal(tmp_path, "--endpoint", os.environ["AWS_ENDPOINT_URL"])
+
+
 def test_a_state_folder_in_use_is_left_alone(tmp_path, receiver):
     (tmp_path / "env").write_text("theirs")
     with FileLock(tmp_path / "lock"):

@@ -2,6 +2,7 @@
 
 import pytest
 import yaml
+from msgspec.structs import replace
 
 from factbus.errors import FactbusError
 from factbus.operations.apply import NeedsDeployError, commit, propose
@@ -76,6 +77,14 @@ def test_an_unreadable_config_leaves_the_last_good_one_running(bus, cold):
     if cold:
         bus.restart_functions()
     assert goes_to(bus) == ["beta"]
+
+
+def test_a_config_that_a_later_release_deployed_is_not_applied_over(bus):
+    store = bus.stack.live_config
+    pointer, later = store.pointer(), bus.stack.blobs.put("config/", b'{"new_section": {}}')
+    store.point(replace(pointer, deployed=later), over=pointer)
+    with pytest.raises(FactbusError, match="use the release of factbus that the stack runs"):
+        bus.apply(routes=single_to("beta"))
 
 
 def test_what_needs_a_deploy_is_refused_whole(bus):

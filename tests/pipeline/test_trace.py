@@ -5,7 +5,7 @@ from itertools import islice
 
 import pytest
 
-from factbus.domain.moments import moment_of
+from factbus.domain.moments import moment_of, span_of
 from factbus.errors import FactbusError
 from factbus.operations.events import follow
 from factbus.operations.trace import NotFoundError, trace
@@ -101,3 +101,9 @@ def test_a_time_is_a_duration_ago_or_iso_8601(text, moment):
 def test_an_ambiguous_time_is_refused(text):
     with pytest.raises(FactbusError, match="is no time"):
         moment_of(text, now=0)
+
+
+@pytest.mark.parametrize(("since", "until", "words"), [("", None, "is empty"), ("1h", "2h", "swap them")])
+def test_a_range_that_cannot_be_meant_is_refused(since, until, words):
+    with pytest.raises(FactbusError, match=words):
+        span_of(since, until, now=100_000)

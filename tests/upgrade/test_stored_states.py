@@ -90,7 +90,7 @@ def test_what_was_queued_is_delivered_once_and_scrubbed(bus):
 
 def test_a_worker_takes_what_waited_for_it(bus):
     seen, agent = [], bus.stack.live_config.get().config.consumers["scout"]
-    desk = Desk(bus.stack, agent_duty("scout", agent, seen.append, bus.clock), 30)
+    desk = Desk(bus.stack, agent_duty("scout", agent, seen.append), 30)
     [chain] = desk.sort(bus.stack.queues.receive(bus.queue_of("scout"), hide_for=30))[0]
     desk.work_off(chain, lambda: True)
     assert [each.payload for each in seen] == [{"n": 5}]

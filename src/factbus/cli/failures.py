@@ -16,8 +16,12 @@ def explain_failure(error: Exception) -> str | None:
             return "no AWS region: set AWS_DEFAULT_REGION, or load the env file that `factbus dev` writes"
         case aws.ConnectionError():
             return f"cannot reach AWS ({error}): check the network, or start `factbus dev`"
-        case aws.BotoCoreError() | aws.ClientError():
+        case aws.ProfileNotFound():
+            return f"{error}: set AWS_PROFILE to one that `aws configure list-profiles` shows, or unset it"
+        case aws.ClientError():
             return f"AWS refused: {error}"
+        case aws.BotoCoreError():
+            return f"cannot call AWS: {error}"
         case OSError(filename=str(filename)):
             return f"{filename}: {error.strerror}"
     return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from botocore.exceptions import ClientError
+from botocore.exceptions import ClientError, EndpointConnectionError
 from filelock import FileLock, Timeout
 
 from factbus.aws import schema
@@ -109,7 +109,10 @@ def endpoint_stack(
         raise FactbusError(f"the endpoint {endpoint!r} is no URL: write it as http://127.0.0.1:4566")
     with _prepared(config_folder, state_dir):
         stack = EmulatedStack(config_folder, state_dir, stage, endpoint.rstrip("/"))
-        stack.deploy()
+        try:
+            stack.deploy()
+        except EndpointConnectionError:
+            raise FactbusError(f"nothing answers at {endpoint}: start it, or leave out --endpoint") from None
         yield stack
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from factbus.aws.blobs import BlobError
 from factbus.aws.live_config import Pointer
 from factbus.aws.stack import Stack
 from factbus.domain.config import Config
@@ -34,10 +35,19 @@ def propose(stack: Stack, config: Config | None) -> Proposal:
     pointer = store.pointer()
     if config is None and not pointer.earlier:
         raise FactbusError("nothing to roll back: no config has been applied since the last deploy")
-    wanted = config or store.read(pointer.earlier[0])
+    deployed = _stored(stack, pointer.deployed, "deployed")
+    wanted = config or _stored(stack, pointer.earlier[0], "earlier")
     live = store.get(fresh=True).config
-    plan = plan_apply(wanted, live, store.read(pointer.deployed), pointer.layout)
+    plan = plan_apply(wanted, live, deployed, pointer.layout)
     return Proposal(wanted, plan, pointer, live, rollback=config is None)
+
+
+def _stored(stack: Stack, key: str, which: str) -> Config:
+    try:
+        return stack.live_config.read(key)
+    except (BlobError, ValueError):
+        advice = "use the release of factbus that the stack runs, or deploy a changed config"
+        raise FactbusError(f"nothing was applied: the {which} config cannot be read; {advice}") from None
 
 
 def commit(stack: Stack, proposal: Proposal) -> None:

@@ -6,7 +6,7 @@ from factbus.aws.stack import Stack
 from factbus.cli.bulk import confirm, with_progress
 from factbus.cli.options import AsJson, DryRun, Rate, Since, Stage, Until, Yes
 from factbus.cli.output import print_json
-from factbus.domain.moments import moment_of
+from factbus.domain.moments import span_of
 from factbus.operations.consumers import backfill, missed_by
 
 
@@ -23,7 +23,8 @@ def command(
     """Send a consumer the recorded facts that today's routes lead to it, and that it never had."""
     stack = Stack.connect(stage)
     now = stack.now()
-    span = (moment_of(since, now) or 0, moment_of(until, now) or now)
+    start, end = span_of(since, until, now)
+    span = (start or 0, now if end is None else end)
     # Counted first and read again to send, so that memory does not grow with the range.
     missed, sent = sum(1 for _ in missed_by(stack, consumer, *span)), 0
     if missed and not dry_run:

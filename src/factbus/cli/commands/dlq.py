@@ -11,7 +11,7 @@ from factbus.cli.options import AsJson, DryRun, Rate, Since, Stage, Until, Yes
 from factbus.cli.output import console, plain, print_json, print_table
 from factbus.dead_letters.filing import describe
 from factbus.domain.dead_letter import CLOSED_STATUSES, OPEN_STATUSES, DeadLetter, Kind, LetterFilter, Status
-from factbus.domain.moments import moment_of
+from factbus.domain.moments import span_of
 from factbus.errors import FactbusError
 from factbus.operations import letters
 from factbus.operations.letters import Handled
@@ -140,13 +140,14 @@ def _filter(
     kind: Kind | None,
     consumer: str | None,
     category: str | None,
-    *span: str | None,
+    since: str | None,
+    until: str | None,
 ) -> LetterFilter:
-    if "" in (consumer, category, *span):  # an unset shell variable must not widen a discard
+    if "" in (consumer, category):  # an unset shell variable must not widen a discard
         raise FactbusError("a filter is empty: give it a value, or leave it out")
-    since, until = (moment_of(text, stack.now()) for text in span)
+    start, end = span_of(since, until, stack.now())
     return LetterFilter(
-        statuses=statuses, kind=kind, consumer=consumer, category=category, since=since, until=until
+        statuses=statuses, kind=kind, consumer=consumer, category=category, since=start, until=end
     )
 
 

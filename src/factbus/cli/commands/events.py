@@ -1,3 +1,4 @@
+import re
 import sys
 from collections.abc import Iterable
 from itertools import islice
@@ -8,7 +9,8 @@ import typer
 from factbus.aws.stack import Stack
 from factbus.cli.options import AsJson, Since, Stage, Until
 from factbus.cli.output import console, plain, print_json, print_table
-from factbus.domain.moments import moment_of
+from factbus.domain.event import WORD
+from factbus.domain.moments import span_of
 from factbus.errors import FactbusError
 from factbus.operations.events import describe_fact, follow
 
@@ -34,8 +36,10 @@ def command(
     """List or follow recorded facts with their routing decisions, the oldest first."""
     if following and (until or limit):
         raise FactbusError("--follow has no end, so it takes neither --until nor --limit")
+    if bare := next((each for each in types or () if re.fullmatch(WORD, each)), None):
+        raise FactbusError(f"--type takes category.type or a glob: for a category, write '{bare}.*'")
     stack = Stack.connect(stage)
-    start, end = moment_of(since, stack.now()), moment_of(until, stack.now())
+    start, end = span_of(since, until, stack.now())
     limit = limit or (None if as_json or jsonl else _DEFAULT_LIMIT)
     if following:
         facts = follow(stack, stack.now() if start is None else start, types or ())
