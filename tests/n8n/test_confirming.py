@@ -1,5 +1,7 @@
 """How an acknowledged delivery ends."""
 
+from itertools import count
+
 import pytest
 
 from factbus.delivery.reports import report
@@ -128,6 +130,25 @@ def test_a_lost_call_that_started_nothing_is_retried(n8n, flow, after):
     flow()
     n8n.answer(HOOK, Answer(hang_up=True), from_workflow())
     done = after(25)
+    assert (done.state, done.attempts) == ("completed", 2)
+
+
+def test_a_doorbell_rung_while_it_was_acknowledged_also_makes_the_retry(bus, n8n, flow, after):
+    flow()
+    n8n.answer(HOOK, n8n.acknowledging("running"), from_workflow())
+    after(0)
+    bus.lose_messages(bus.queue_of("flow"))
+    bus.pass_time(60)
+    bus.sweep()
+    n8n.executions["1"]["status"] = "crashed"
+    heard = count()
+
+    def hear(handle, *arguments):
+        assert next(heard) < 20, "the doorbell keeps coming back"
+        return handle(*arguments)
+
+    bus.around_invocation = hear
+    done = after(5)
     assert (done.state, done.attempts) == ("completed", 2)
 
 

@@ -57,9 +57,12 @@ class Ledger:
             return delivery.is_open and delivery.round == rung[at].round and delivery.not_before <= now
 
         def step(at: int, delivery: Delivery) -> Delivery | None:
-            if ready(at, delivery) and delivery.state != "acknowledged":
+            if not ready(at, delivery):
+                return None
+            if delivery.state != "acknowledged":
                 return transitions.leased(delivery, now, lease_seconds)
-            return None
+            # A doorbell holds a copy of its row, and only a write shows whether the row has moved on.
+            return delivery if delivery is rung[at] else None
 
         claims = []
         for at, move in enumerate(self.advance(rung, step)):
