@@ -87,6 +87,7 @@ def test_the_scripted_run_gives_its_exact_figures_in_the_api_and_on_the_page(pla
 
 
 def test_a_failing_workflow_is_found_replayed_and_seen_to_recover(played, page):
+    earlier_calls = len(played.receiver.calls("/scripted/broken"))
     page.goto("/")
     worst = page.locator("tbody tr").first
     expect(worst).to_contain_text("failing")
@@ -106,7 +107,7 @@ def test_a_failing_workflow_is_found_replayed_and_seen_to_recover(played, page):
     page.get_by_role("dialog").get_by_role("button", name="Replay").click()
     expect(page.locator(".title .badge")).to_have_text("healthy")
     expect(page.get_by_text("No open dead letters")).to_be_visible()
-    assert len(played.receiver.calls("/scripted/broken")) == 2 * 2 + 2
+    assert len(played.receiver.calls("/scripted/broken")) == earlier_calls + 2
 
 
 def test_an_outage_shows_on_the_page_and_in_the_alert_file_until_it_ends(played, page, tmp_path):
