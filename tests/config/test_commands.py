@@ -89,6 +89,16 @@ def test_a_project_stands_for_its_config_folder(project):
     assert json.loads(factbus("check", "--config", project, "--json").stdout)["folder"] == f"{project}/config"
 
 
+def test_the_version_is_the_changelogs_latest():
+    latest = re.search(r"(?m)^## (\S+)", (Path(__file__).parents[2] / "CHANGELOG.md").read_text())[1]
+    assert factbus("--version").stdout == f"factbus {latest}\n"
+
+
+def test_a_shell_can_complete_a_command():
+    asking = {"_FACTBUS_COMPLETE": "complete_bash", "COMP_WORDS": "factbus dlq re", "COMP_CWORD": "2"}
+    assert CliRunner().invoke(build_app(), env=asking, prog_name="factbus").stdout == "replay\n"
+
+
 def test_init_never_overwrites(tmp_path):
     (tmp_path / "cdk.json").write_text("mine")
     assert "Left alone 1" in factbus("init", tmp_path).stdout

@@ -37,6 +37,9 @@ def parse(command, words):
     """As the CLI would, short of running it."""
     while hasattr(command, "commands") and words and not words[0].startswith("-"):
         command, words = command.commands[words[0]], words[1:]
+    if words[:1] and words[0].endswith("-completion"):  # parsing it would install it
+        assert any(words[0] in each.opts for each in command.params)
+        return
     command.no_args_is_help = False
     with suppress(typer.Exit):  # --help and --version
         command.make_context("factbus", words)

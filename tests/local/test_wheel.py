@@ -27,6 +27,8 @@ def test_the_base_install_is_lean_and_the_extra_makes_a_new_project_synthesize(t
     installed = {path.name for path in venv.glob("lib/*/site-packages/*")}
     assert "factbus" in installed
     assert not installed & {"aws_cdk", "ministack", "functions", "infra", "config", "requirements"}
+    assert list(venv.glob("lib/*/site-packages/factbus/py.typed"))
+    assert list(venv.glob("lib/*/site-packages/factbus-*.dist-info/licenses/LICENSE"))
     (tmp_path / "project").mkdir()
     for command in ("dev", "synth"):
         (line,) = factbus(command).stderr.splitlines()
