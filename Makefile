@@ -6,7 +6,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 unexport PYTHONDONTWRITEBYTECODE
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 
-.PHONY: demo test test-slow bench lint install e2e-endpoint e2e-localstack e2e-aws pins
+.PHONY: demo test test-slow bench faults lint install e2e-endpoint e2e-localstack e2e-aws pins
 
 demo: install
 	$(BIN)/factbus demo
@@ -20,6 +20,10 @@ test-slow: install
 # All of them, or some: make bench ONLY="throughput cost"
 bench: install
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# The long runs of the fault suite.
+faults: install
+	$(BIN)/python -m tests.faults
 
 lint: install
 	$(BIN)/ruff check .

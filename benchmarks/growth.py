@@ -15,8 +15,8 @@ from factbus.operations.letters import list_letters
 from factbus.operations.trace import trace
 from factbus.recovery import sweep
 
-_FEW, _MANY, _LETTERS, _ROUNDS = 4000, 40_000, 100, 3
-_JOB = 1000
+_FEW, _MANY, _LETTERS, _ROUNDS = 2000, 20_000, 100, 3
+_JOB = 500
 
 
 def _sweep(stack: Stack) -> None:
@@ -56,8 +56,9 @@ def _measures(rig: Rig) -> dict[str, float]:
 
 def _fill(rig: Rig, facts: int, letters: int) -> None:
     rig.run(rig.factbus("failing"), [bench_event("doomed") for _ in range(letters)], letters)
-    for _ in range(0, facts - letters, _JOB):
-        rig.run(rig.factbus("a"), [bench_event("one") for _ in range(_JOB)], _JOB)
+    for start in range(letters, facts, 2000):  # in parts, as the emulator scans a queue for each poll
+        count = min(2000, facts - start)
+        rig.run(rig.factbus("a"), [bench_event("one") for _ in range(count)], count)
 
 
 def run() -> Iterator[Figure]:

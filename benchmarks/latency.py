@@ -53,7 +53,8 @@ def sustained(rig: Rig) -> Iterator[Figure]:
 def behind_a_backlog(rig: Rig) -> Iterator[Figure]:
     """Ingest is held until the whole backlog is queued."""
     pipeline, functions = rig.factbus("a", "urgent"), rig.stack.clients["lambda"]
-    rig.run(pipeline, [bench_event("urgent") for _ in range(100)], 100)
+    # Starts the functions: the emulator unpacks each one's layer, and all else waits meanwhile.
+    rig.run(pipeline, [bench_event("one" if n % 10 else "urgent") for n in range(1500)], 1500)
     mappings = functions.list_event_source_mappings(FunctionName=rig.stack.names.resource("ingest"))
     slow = [
         m["UUID"] for m in mappings["EventSourceMappings"] if m["EventSourceArn"].endswith(("normal", "all"))

@@ -37,14 +37,14 @@ def job(rig: Rig, pipeline: Pipeline, count: int = EVENTS) -> dict[str, float]:
 
 
 def run() -> Iterator[Figure]:
-    with new_rig() as rig:
+    with new_rig(flat_out=True) as rig:
         pipelines = {
             "factbus": rig.factbus("a", "b"),
             "textbook": deploy_textbook(rig),
             "floor": deploy_floor(rig),
         }
         for pipeline in pipelines.values():
-            job(rig, pipeline, 400)  # starts the functions
+            job(rig, pipeline, 1000)  # starts the functions
         rounds = [{name: job(rig, each) for name, each in pipelines.items()} for _ in range(ROUNDS)]
     for name in pipelines:
         for measure in rounds[0][name]:

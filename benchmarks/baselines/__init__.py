@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.meter import zipped
 from benchmarks.rig import Pipeline, Rig
 
-_CONCURRENCY = 2  # of each queue; on two cores, more is no faster
+_CONCURRENCY = 3  # of each queue; on two cores it is faster than 2 and than 5
 
 
 def deploy_textbook(rig: Rig) -> Pipeline:

@@ -35,6 +35,7 @@ SECOND = "\n  - {name: second, match: {events: agent.fail}, to: pager}"
         ("name: failures", "name: my failures", f"{ROUTES}:2", "up to 64 of A-Z a-z 0-9 _ . -"),
         ("webhook", "webhok", f"{REGISTRY}:3", "did you mean webhook?"),
         ("type: object", "type: objekt", f"{TAXONOMY}:6", "not a usable JSON Schema"),
+        ("type: object", "type: [object, null]", f"{TAXONOMY}:6", 'write "null" in quotes'),
         ("type: object", "type: array", f"{TAXONOMY}:6", "always an object"),
         ("{1: {}}", "{1: {$ref: other.json}}", f"{TAXONOMY}:9", "not a usable JSON Schema"),
         ("  security:", "  incident:", f"{TAXONOMY}:8", "built in"),

@@ -14,7 +14,7 @@ def read(tmp_path, content):
     return read_events(tmp_path / "events.json")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize(
     "text",
     [
@@ -41,10 +41,11 @@ def test_an_event_knows_its_line_and_its_entry(tmp_path):
         (b"{}\n{'a': 1}", ":2:2: not valid JSON"),
         (b'{}\n{"a": NaN}', ":2: not valid JSON: NaN"),
         (b'{}\n{"a": "caf\xe9"}', ":2: not UTF-8"),
+        ("{}".encode("utf-16"), ":1: not UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
         (b" \n", "holds no event"),
     ],
-    ids=["quotes", "nan", "encoding", "depth", "empty"],
+    ids=["quotes", "nan", "encoding", "utf-16", "depth", "empty"],
 )
 def test_a_broken_file_names_the_line_and_the_cause(tmp_path, content, words):
     with pytest.raises(EventFileError, match=words):

@@ -1,6 +1,5 @@
 import re
 from decimal import Decimal
-from pathlib import Path
 
 import json5
 import pytest
@@ -8,13 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factbus.domain.patterns import Pattern, PatternError
+from tests.support.outside_data import OUTSIDE_DATA
 from tests.support.small_configs import SEEDED
 
-RECORDED = Path(__file__).parents[3] / "shared" / "data" / "eventbridge-patterns"
+RECORDED = OUTSIDE_DATA / "eventbridge-patterns"
 STAFF = {"staff": [{"first": "Anna", "last": "Smith"}, {"first": "Peter", "last": "Jones", "desk": 4}]}
 
 
-@pytest.mark.skipif(not RECORDED.is_dir(), reason="the cases recorded from AWS are not in this checkout")
+@pytest.mark.skipif(not RECORDED.is_dir(), reason="needs FACTBUS_TEST_DATA: see outside_data.py")
 @pytest.mark.parametrize("file", sorted(RECORDED.glob("*.json5")), ids=lambda file: file.stem)
 def test_the_matcher_agrees_with_aws(file):
     case = json5.loads(file.read_text(encoding="utf-8"))

@@ -37,9 +37,9 @@ def synthesized(home, consumers, **options):
     (home / "code").mkdir()
     for name in ("scribe.py", ".env"):
         (home / "code" / name).write_text("")
-    config = base_config(home / "config", consumers=consumers, routes=[])
-    app = new_app(home / "out", config=str(home / "config"))
-    new_stack(app, config, **options)
+    base_config(home / "config", consumers=consumers, routes=[])
+    app = new_app(home / "out")
+    new_stack(app, home / "config", **options)
     return Templates(app)
 
 

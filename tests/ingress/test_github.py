@@ -1,10 +1,11 @@
 import json
-from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
 
-SAMPLES = Path(__file__).parents[3] / "shared" / "data" / "github"
+from tests.support.outside_data import OUTSIDE_DATA
+
+SAMPLES = OUTSIDE_DATA / "github"
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 MAPPED = {
     "create": "external.webhook_receive",  # of a tag
@@ -24,7 +25,7 @@ def deliver(door, kind, body, delivery="d-1", headers=None):
     )
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs octokit/webhooks' example bodies beside the checkout")
+@pytest.mark.skipif(not SAMPLES.is_dir(), reason="needs FACTBUS_TEST_DATA: see outside_data.py")
 def test_every_recorded_delivery_is_accepted_and_mapped_as_json_and_as_a_form(door):
     paths = {path.name.removesuffix(".payload.json"): path for path in SAMPLES.glob("*.json")}
     for name, path in paths.items():

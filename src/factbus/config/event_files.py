@@ -51,7 +51,7 @@ def read_events(path: Path | str) -> list[EventInFile]:
     name = "standard input" if piped else str(path)
     content = sys.stdin.buffer.read() if piped else Path(path).read_bytes()
     try:
-        text = content.decode(json.detect_encoding(content))
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise EventFileError(f"{name}:{line}: not UTF-8 text; save the file as UTF-8") from None

@@ -20,8 +20,8 @@ _SYSTEM_EVENTS = {
     "failure_rate_recovered": "A consumer's failure rate is back to normal.",
     "dead_letter": "There are dead letters to look at.",
     "dead_letters_cleared": "No dead letter is left open.",
-    "circuit_opened": "Calls to a failing consumer are held.",
-    "circuit_closed": "Calls to a consumer have resumed.",
+    "circuit_opened": "A consumer cannot be reached.",
+    "circuit_closed": "A consumer can be reached again.",
     "went_quiet": "Expected events have stopped arriving.",
     "active_again": "Expected events are arriving again.",
 }

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import cast
 
 from aws_cdk import NestedStack
@@ -25,6 +26,8 @@ _CONSUMER_STACKS = 4  # changing this would move deployed resources
 class Parts:
     root: Construct
     config: Config
+    config_folder: Path | None
+    """None for a config that was given already loaded."""
     layout: Layout
     names: Names
     target: Target

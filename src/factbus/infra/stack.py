@@ -10,7 +10,7 @@ from aws_cdk import aws_events as events
 from aws_cdk import aws_iam as iam
 from constructs import Construct
 
-from factbus.config import load_config
+from factbus.config import find_folder, load_config
 from factbus.domain.config import Config
 from factbus.domain.event import SYSTEM_SOURCE
 from factbus.domain.layout import plan_layout
@@ -52,10 +52,12 @@ class Factbus(Construct):
         super().__init__(scope, id)
         if not 2 <= intake_concurrency <= 1000:
             raise FactbusError(f"intake_concurrency is {intake_concurrency}: Lambda takes 2 to 1000")
+        folder = None
         if not isinstance(config, Config):
+            folder = find_folder(Path(config) if config else None)
             warn = partial(Annotations.of(self).add_warning_v2, "factbus:config")
-            config = load_config(Path(config) if config else None, warn=warn)
-        self.parts = parts = self._foundation(config, Names(stage), target)
+            config = load_config(folder, warn=warn)
+        self.parts = parts = self._foundation(config, folder, Names(stage), target)
         self.bus = parts.bus
         Ingest(self, "Ingest", parts, intake_concurrency)
         Relay(self, "Relay", parts)
@@ -78,12 +80,13 @@ class Factbus(Construct):
         for statement in self.parts.access.publish(source):
             grantee.grant_principal.add_to_principal_policy(statement)
 
-    def _foundation(self, config: Config, names: Names, target: Target) -> Parts:
+    def _foundation(self, config: Config, folder: Path | None, names: Names, target: Target) -> Parts:
         layout = plan_layout(config)
         storage = Storage(self, "Storage", names=names, target=target)
         return Parts(
             root=self,
             config=config,
+            config_folder=folder,
             layout=layout,
             names=names,
             target=target,

@@ -32,7 +32,9 @@ def _schema(schema: dict[str, Any], path: Place) -> Iterator[Problem]:
         reason = str(error).partition("\n")[0][:300]
         place = (*path, *getattr(error, "instance_path", ()))
         advice = "a $ref reaches only into its own schema; share a part with a YAML anchor"
-        yield Problem(place, f"is not a usable JSON Schema: {reason}", advice if "etriev" in reason else "")
+        if "etriev" not in reason:
+            advice = 'as a type, write "null" in quotes' if place[-1] == "type" and "null" in reason else ""
+        yield Problem(place, f"is not a usable JSON Schema: {reason}", advice)
         return
     if "object" not in schema.get("type", "object"):
         yield Problem((*path, "type"), "a payload is always an object", "write `type: object`")

@@ -1,13 +1,11 @@
 """For each agent: a policy for the machine that runs it, or a function of its own."""
 
-from functools import cached_property
 from pathlib import Path
 
 from aws_cdk import CfnOutput
 from constructs import Construct
 
 from factbus.aws.schema import consumer_state_key
-from factbus.config import check_folder, find_folder
 from factbus.domain.config.agent import AgentConsumer
 from factbus.errors import FactbusError
 from factbus.infra import timeouts
@@ -49,7 +47,9 @@ class Agents(Construct):
             consumer=AgentConsumer(type="agent", **consumer.built_in),
             threads=parts.layout.threads(name, consumer.max_in_flight),
         )
-        folder = code if code.is_absolute() else self._config_folder / code
+        if not code.is_absolute() and parts.config_folder is None:
+            raise FactbusError(f"{name}'s `code` starts from the config folder: give `config` as that folder")
+        folder = (parts.config_folder or Path()) / code
         function = parts.runtime.make_function(
             f"agent_{name}",
             handler="agent",
@@ -66,18 +66,6 @@ class Agents(Construct):
         )
         for queue in parts.layout.queues_of(name):
             parts.feed(home, function, queue.suffix, queue.concurrency)
-
-    @cached_property
-    def _config_folder(self) -> Path:
-        """Compared with the config that is being deployed, so that no other project's code is packed."""
-        given = self.node.try_get_context("config")
-        folder = find_folder(Path(given) if given else None)
-        if check_folder(folder).config != self._parts.config:
-            raise FactbusError(
-                f"an agent's `code` starts from the config folder, and {folder} holds another config: "
-                "name the folder with `-c config=FOLDER` or FACTBUS_CONFIG"
-            )
-        return folder
 
 
 construct = Agents
