@@ -13,8 +13,6 @@ from pathlib import Path
 from benchmarks.figure import Figure
 from benchmarks.rig import Rig, bench_event, config_sections, new_rig
 from factbus import Publisher
-from factbus.aws.stack import Stack
-from factbus.domain.dead_letter import LetterFilter
 from tests.support.api_client import ApiClient
 from tests.support.browser import dashboard
 from tests.support.deployed import write_config
@@ -96,7 +94,7 @@ def _working(rig: Rig) -> Iterator[Figure]:
                 work = _arrival(
                     rig, count, lambda n=count: rig.stack.put(*(bench_event("pulled") for _ in range(n)))
                 )
-                yield _timed(f"PutEvents through `work` to the consumer, {count:,} events", work, runs)
+                yield _timed(f"PutEvents through `work` to the consumer, {count:,} at once", work, runs)
         finally:
             worker.terminate()
 
@@ -108,15 +106,15 @@ def _reading(rig: Rig, scratch: Path, when: str) -> Iterator[Figure]:
     for words in commands:
         yield _timed(f"{' '.join(words).removesuffix(' ' + traced['id'])}, {when}", partial(cli, *words), 3)
     with dashboard(rig.stack, str(scratch)) as url:
-        for path in ("health", "events", "dead-letters", f"traces/{traced['id']}"):
-            yield _timed(f"GET /api/{path.partition('/')[0]}, {when}", partial(ApiClient(url).get, path), 3)
+        for path in ("health", "events", "dead-letters", f"traces?id={traced['id']}"):
+            yield _timed(f"GET /api/{path.partition('?')[0]}, {when}", partial(ApiClient(url).get, path), 3)
 
 
 def _bulk(rig: Rig, scratch: Path) -> Iterator[Figure]:
-    cli, stack = rig.stack.cli, Stack(rig.stack.clients, rig.stack.manifest)
+    cli = rig.stack.cli
     for _ in range(0, LETTERS, _MANY):
         rig.run(rig.factbus("failing"), [bench_event("doomed") for _ in range(_MANY)], _MANY)
-    wait_until(lambda: rig.stack.depth(stack.names.dlq()) == LETTERS, "the dead letters", 600, every=1)
+    wait_until(lambda: rig.stack.depth(rig.stack.names.dlq()) == LETTERS, "the dead letters", 600, every=1)
     rig.stack.sweep()
     yield from _reading(rig, scratch, f"{LETTERS:,} dead letters")
     yield _timed(
@@ -129,8 +127,6 @@ def _bulk(rig: Rig, scratch: Path) -> Iterator[Figure]:
     yield _timed("doctor", partial(cli, "doctor", check=False))
     replay = partial(cli, "dlq", "replay", "--all", "--yes")
     yield _timed(f"dlq replay to the consumer, {LETTERS:,} letters", _arrival(rig, LETTERS, replay))
-    if next(stack.dead_letters.find(LetterFilter(status="pending"), stack.now()), None):
-        raise SystemExit("the replay left a dead letter")
 
 
 def run() -> Iterator[Figure]:

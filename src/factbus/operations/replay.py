@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from botocore.exceptions import BotoCoreError, ClientError
 from msgspec.structs import replace
 
 from factbus.aws.concurrently import concurrently
@@ -13,9 +15,9 @@ from factbus.delivery.ringing import Ring, ring
 from factbus.domain import transitions
 from factbus.domain.arrival import Arrival
 from factbus.domain.dead_letter import DeadLetter
-from factbus.domain.delivery import DeliveryKey
+from factbus.domain.delivery import Delivery, DeliveryKey
 from factbus.domain.event import Event, InvalidEventError
-from factbus.domain.fact import DAY
+from factbus.domain.fact import DAY, Fact
 from factbus.domain.terms import terms_today, wants_outcomes
 from factbus.errors import FactbusError
 from factbus.ingest.admission import admit, envelope_of, key_of, rehydrated
@@ -39,6 +41,7 @@ def replay(
     stack.live_config.get(fresh=True)
     for letters_now in paced(letters, None if dry_run else rate):
         batch = _Batch(stack, stack.live_config.get(), dry_run=dry_run, as_new=as_new)
+        batch.read_ahead(letters_now)
         results = concurrently(batch.replay, letters_now)
         batch.finish()
         yield from map(as_handled, letters_now, results)
@@ -54,6 +57,15 @@ class _Batch:
         self._as_new = as_new
         self._rings: list[Ring] = []
         self._findings: list[Finding] = []
+        self._dead: dict[DeliveryKey, Delivery] = {}
+        self._facts: dict[str, Fact] = {}
+
+    def read_ahead(self, letters: Iterable[DeadLetter]) -> None:
+        """Two calls for the batch. Whatever they miss is read letter by letter."""
+        keys = [DeliveryKey.parse(letter.id) for letter in letters if letter.kind == "exhausted"]
+        with suppress(BotoCoreError, ClientError, FactbusError):
+            self._dead = self._stack.deliveries.get_many(keys)
+            self._facts = self._stack.facts.get_many(key.fact for key in keys)
 
     def replay(self, seen: DeadLetter) -> Handled:
         for letter in while_unhandled(self._stack, seen):
@@ -70,7 +82,8 @@ class _Batch:
     def _redeliver(self, letter: DeadLetter) -> Handled | None:
         """Reopens the delivery and marks the letter, together. None if either has changed meanwhile."""
         stack, judge, key = self._stack, self._live.judge, DeliveryKey.parse(letter.id)
-        dead, fact = stack.deliveries.get(key), stack.facts.get(key.fact)
+        dead = self._dead.pop(key, None) or stack.deliveries.get(key)  # after a lost race, it is read afresh
+        fact = self._facts.pop(key.fact, None) or stack.facts.get(key.fact)
         if dead is None or fact is None:
             raise FactbusError(
                 "its fact is no longer kept: take the event from `dlq show`, and emit it again"

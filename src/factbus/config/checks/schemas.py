@@ -31,14 +31,20 @@ def _schema(schema: dict[str, Any], path: Place) -> Iterator[Problem]:
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         reason = str(error).partition("\n")[0][:300]
         place = (*path, *getattr(error, "instance_path", ()))
-        advice = "a $ref reaches only into its own schema; share a part with a YAML anchor"
-        if "etriev" not in reason:
-            advice = 'as a type, write "null" in quotes' if place[-1] == "type" and "null" in reason else ""
-        yield Problem(place, f"is not a usable JSON Schema: {reason}", advice)
+        yield Problem(place, f"is not a usable JSON Schema: {reason}", _advice(reason, place, error))
         return
     if "object" not in schema.get("type", "object"):
         yield Problem((*path, "type"), "a payload is always an object", "write `type: object`")
     yield from _misspelt_keywords(schema, path)
+
+
+def _advice(reason: str, place: Place, error: Exception) -> str:
+    if "etriev" in reason:
+        return "a $ref reaches only into its own schema; share a part with a YAML anchor"
+    written = getattr(error, "instance", "")
+    if place[-1] == "type" and None in (written if isinstance(written, list) else [written]):
+        return 'as a type, write "null" in quotes'
+    return ""
 
 
 def _misspelt_keywords(schema: Any, path: Place) -> Iterator[Problem]:
