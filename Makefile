@@ -1,7 +1,7 @@
 # Needs Python 3.11+, Node 20+ and make. Every target sets up what it needs.
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest -n 2 --dist loadfile
+PYTEST := $(BIN)/pytest --dist loadfile
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 unexport PYTHONDONTWRITEBYTECODE
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
@@ -12,10 +12,11 @@ demo: install
 	$(BIN)/factbus demo
 
 test: install
-	$(PYTEST) -m "not slow"
+	$(PYTEST) -n 2 -m "not slow"
 
+# One more process than cores, as these spend much of their time waiting.
 test-slow: install
-	$(PYTEST) -m slow
+	$(PYTEST) -n 3 -m slow
 
 # All of them, or some: make bench ONLY="throughput cost"
 bench: install

@@ -1,9 +1,12 @@
 """No test reaches AWS by accident: the credentials are dummies, and the endpoint is a closed port."""
 
+import gc
 import os
 import socket
 
 import pytest
+
+gc.set_threshold(20_000)  # at the default, the collector keeps walking the objects of CDK and moto
 
 # Bound and never listening, so it refuses connections and nothing else can take the port.
 _closed = socket.socket()

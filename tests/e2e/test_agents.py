@@ -191,7 +191,7 @@ def test_a_message_goes_to_a_lambda_agent_whose_reply_keeps_the_correlation(
 ):
     send = ("send", "scribe", "--from", "scout", "--id", "m1", "--payload", '{"text": "hello"}')
     sent = crew.cli_json(*send, env=keys["scout"])
-    crew.cli(*send)
+    crew.cli(*send, "--correlation-id", sent["correlation_id"])  # either may be the first to be recorded
     with worker():
         reply = ended(store, {"source": "scribe", "id": "re-m1"})
     crew.wait_until_ingested()

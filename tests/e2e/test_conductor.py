@@ -17,6 +17,8 @@ from tests.support.example_runs import EXAMPLES, working
 from tests.support.receiver import Answer
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = EXAMPLES / "conductor"
 
 
@@ -95,7 +97,6 @@ def test_the_conductor_hears_its_own_events_and_a_retried_workflow_costs_once(st
     assert state["agents"] == {"builder": {"status": "complete"}}
 
 
-@pytest.mark.slow
 def test_two_workers_and_an_outside_writer_lose_no_update_in_a_thousand(stack, state_file):
     operations = [{"increment": "count"}, {"append": "seen", "value": "{{payload.agent}}", "keep": 2000}]
     declared = {"conductors": {"conductor": {"state_file": str(state_file), "operations": operations}}}

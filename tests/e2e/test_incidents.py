@@ -17,6 +17,8 @@ from tests.support.deployed import event
 from tests.support.example_runs import EXAMPLES, working
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = EXAMPLES / "incidents"
 TWO_JOBS_A_SECOND = """
 import threading, time
@@ -112,7 +114,6 @@ def test_a_failed_transaction_leaves_no_partial_incident(stack, store, name):
     assert (listed(store, name)["observations"], counters.get(key)["open"]) == (1, sound["open"] + 1)
 
 
-@pytest.mark.slow
 def test_a_storm_is_coalesced_and_a_new_critical_does_not_wait(stack, store, name):
     (stack.config_folder.parent / "responders.py").write_text(TWO_JOBS_A_SECOND)
     names, backlogs, critical_at = [f"{name} {number}" for number in range(5)], [], {}

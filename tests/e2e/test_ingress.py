@@ -20,6 +20,8 @@ from factbus.shipped import shipped
 from tests.support.deployed import event
 from tests.support.waiting import wait_until
 
+pytestmark = pytest.mark.slow
+
 SOURCES = {
     "ci": {"type": "factbus", "events": ["agent.*"]},
     "github": {"type": "github"},
@@ -129,7 +131,6 @@ def notifications(address, counter):
     return int(line.removeprefix(name))
 
 
-@pytest.mark.slow
 def test_a_real_alertmanager_opens_an_incident_and_its_repeats_count_once(stack, tmp_path):
     with alertmanager(tmp_path, stack.urls["alerts"], "token-of-alerts") as address:
         alert = {"labels": {"alertname": "CheckoutDown", "severity": "critical"}}

@@ -1,11 +1,9 @@
-import json
-
 import pytest
 from cfnlint.api import lint
 
 from factbus.config.checks.ingress import MOST_SOURCES
 from tests.infra.synthesis import ACCOUNT, REGION, allows, base_config, listed, synthesize
-from tests.infra.test_checks import LONGEST_STAGE, nag_findings, size
+from tests.infra.test_checks import LONGEST_STAGE, deployed_size, nag_findings
 
 SOURCES = {
     "ci": {"type": "factbus", "secret": "ci-token", "events": ["test.*"], "source": "ci.example"},
@@ -79,4 +77,4 @@ def test_the_most_sources_with_the_longest_names_fit_the_functions_policy(tmp_pa
     rights = with_sources(tmp_path, sources | {"done": SOURCES["done"]}, stage=LONGEST_STAGE).rights(
         "ingress"
     )
-    assert size(rights) + 130 * json.dumps(rights).count("<") <= 10_240
+    assert deployed_size(rights) <= 10_240

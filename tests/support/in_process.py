@@ -2,7 +2,7 @@
 
 import json
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 
 from moto import mock_aws
 
@@ -27,12 +27,13 @@ from tests.support.fake_aws import Clock, FakeBus, FakeSqs, Faulty, WithPartiQL
 
 MANIFEST = Manifest("dev", "123456789012", "facts", "state", "payloads")
 _VISIBILITY = 1980
+_moto_clients = cache(Clients)  # making them takes longer than most tests
 
 
 class InProcess:
     def __init__(self, folder, receiver, **sections):
         self.folder, self.receiver, self.clock, self.names = folder, receiver, Clock(), Names()
-        real, self._sqs = Clients(), FakeSqs(self.clock)
+        real, self._sqs = _moto_clients(), FakeSqs(self.clock)
         _create_storage(real)
         self.clients = {
             "dynamodb": Faulty(WithPartiQL(real["dynamodb"])),
