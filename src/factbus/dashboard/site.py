@@ -1,6 +1,7 @@
 """The ASGI application: the guard, then the API or a static file."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,14 @@ from factbus.domain import jsontext
 
 Channel = Callable[..., Coroutine[Any, Any, Any]]
 _STATIC = Path(__file__).parent / "static"
-_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_FOR_GOOD = "max-age=31536000, immutable"
 
 
 class Site:
     def __init__(self, api: Api) -> None:
         self._api = api
-        # A request's path is only ever a key here, never a path on disk.
-        found = (file for file in _STATIC.rglob("*") if file.suffix in _TYPES)
-        self._files = {f"/static/{file.relative_to(_STATIC).as_posix()}": file for file in found}
+        self._page, self._files = _static_files()  # a request's path is only ever a key here, never on disk
 
     async def __call__(self, scope: dict[str, Any], receive: Channel, send: Channel) -> None:
         path = scope["path"]
@@ -29,8 +29,10 @@ class Site:
             await _answer(send, 403, "application/json", jsontext.dumps({"error": why}))
         elif to_api:
             await self._call_api(scope, receive, send)
-        elif file := self._files.get(path if path.startswith("/static/") else "/static/index.html"):
-            await _answer(send, 200, _TYPES[file.suffix], file.read_bytes())
+        elif not path.startswith("/static/"):
+            await _answer(send, 200, "text/html", self._page)
+        elif path in self._files:
+            await _answer(send, 200, _TYPES[Path(path).suffix], self._files[path], _FOR_GOOD)
         else:
             await _answer(send, 404, "application/json", jsontext.dumps({"error": "no such file"}))
 
@@ -48,8 +50,19 @@ class Site:
         await asyncio.to_thread(asyncio.run, handling)
 
 
-async def _answer(send: Channel, status: int, content_type: str, body: bytes) -> None:
-    headers = {"content-type": f"{content_type}; charset=utf-8", "cache-control": "no-cache"}
+def _static_files() -> tuple[bytes, dict[str, bytes]]:
+    """The page, and its files by path. The path holds a hash of them all, so a browser can keep them."""
+    found = sorted(file for file in _STATIC.rglob("*") if file.suffix in _TYPES)
+    contents = {file.relative_to(_STATIC).as_posix(): file.read_bytes() for file in found}
+    prefix = f"/static/{hashlib.sha256(b''.join(contents.values())).hexdigest()[:12]}/"
+    page = (_STATIC / "index.html").read_bytes().replace(b"/static/", prefix.encode())
+    return page, {prefix + name: content for name, content in contents.items()}
+
+
+async def _answer(
+    send: Channel, status: int, content_type: str, body: bytes, cache: str = "no-cache"
+) -> None:
+    headers = {"content-type": f"{content_type}; charset=utf-8", "cache-control": cache}
     encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
     await send({"type": "http.response.start", "status": status, "headers": encoded})
     await send({"type": "http.response.body", "body": body})

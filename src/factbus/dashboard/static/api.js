@@ -20,7 +20,8 @@ async function call(address, options) {
   } catch {
     throw new Error("The dashboard's server does not answer. Is `factbus dashboard` still running?");
   }
-  const answer = JSON.parse(text, exactly);
+  // The overview holds no payload, and thousands of small numbers.
+  const answer = JSON.parse(text, address === "/api/health" ? undefined : exactly);
   if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
   return answer;
 }

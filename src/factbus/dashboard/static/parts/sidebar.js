@@ -40,7 +40,7 @@ export function sidebar(current, health) {
     : health.data
       ? ["good", "Live"]
       : ["plain", "Loading"];
-  const logo = h("img", { src: "/static/logo.svg", alt: "", width: 24, height: 24 });
+  const logo = h("img", { src: import.meta.resolve("../logo.svg"), alt: "", width: 24, height: 24 });
   return [
     h("a.brand", { href: "/" }, logo, "factbus", health.data && h("span.tag", health.data.stage)),
     h("nav", { "aria-label": "Sections" }, SECTIONS.map(link)),
