@@ -5,6 +5,7 @@ import pytest
 from factbus.errors import FactbusError
 from factbus.incidents.queries import count_open, list_incidents
 from factbus.incidents.resolving import IncidentMovedOnError, resolve
+from factbus.operations.consumers import missed_by
 
 
 @pytest.mark.parametrize("closed", ["resolved", "dismissed"])
@@ -109,3 +110,14 @@ def test_an_operator_is_told_whether_a_resolution_took_effect(bus, outage, recei
     assert resolve(bus.stack, outage.name, dismiss=True)["state"] == "dismissed"
     bus.run()
     assert (len(receiver.calls("/watcher", type="resolved")), count_open(bus.stack)) == (1, 0)
+
+
+def test_a_backfill_sends_nothing_stale_and_no_request_of_another_owner(bus, outage):
+    observed = outage.observe(5)
+    outage.tell("resolved", revision=7)
+    assert outage.requested == [1]
+    late = {"type": "webhook", "url": "http://127.0.0.1/late"}
+    bus.apply(
+        consumers={"late": late}, routes=[{"name": "all", "match": {"events": "incident.*"}, "to": "late"}]
+    )
+    assert [each.fact.event.id for each in missed_by(bus.stack, "late", 0, None)] == [observed["id"]]

@@ -1,5 +1,7 @@
 """New facts of a batch share a transaction, and none of them depends on another."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.support.deployed import event
@@ -70,3 +72,18 @@ def test_a_wide_fan_out_is_split_at_dynamodbs_limit(bus, receiver):
     bus.put(*(event() for _ in range(4)))
     bus.run()
     assert (len(called(receiver)), bus.dynamodb.calls["transact_write_items"]) == (4 * 33, 2)
+
+
+def test_rows_that_dynamodb_hands_over_one_at_a_time_are_all_read(bus):
+    bus.put(*(events := [event("test.unrouted") for _ in range(10)]))
+    bus.run()
+    real = bus.dynamodb
+
+    def one_at_a_time(RequestItems):  # noqa: N803 - boto's name
+        [(table, asked)] = RequestItems.items()
+        response = real.batch_get_item(RequestItems={table: asked | {"Keys": asked["Keys"][:1]}})
+        return response | {"UnprocessedKeys": {table: {"Keys": asked["Keys"][1:]}}}
+
+    keys = [bus.fact(each).key for each in events]
+    bus.stack.facts_table.client = SimpleNamespace(batch_get_item=one_at_a_time)
+    assert sorted(bus.stack.facts.get_many(keys)) == sorted(keys)

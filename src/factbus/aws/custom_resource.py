@@ -14,7 +14,7 @@ _log = logging.getLogger(__name__)
 
 
 def answer_deploy(stack: Stack, event: Mapping[str, Any], install: Callable[[Stack, Config], None]) -> None:
-    """Always answers: without an answer, the deploy hangs for an hour."""
+    """Always answers: without an answer, the deploy hangs until its timeout."""
     status, reason = "SUCCESS", ""
     try:
         if event["RequestType"] != "Delete":

@@ -50,6 +50,7 @@ class _Document(Record, frozen=True):
     hops: int = 0
     inherited: Restrictions = Restrictions()
     note: str | None = None
+    stale: bool = False
 
 
 class Facts:
@@ -187,6 +188,7 @@ class Facts:
             hops=fact.hops,
             inherited=fact.inherited,
             note=fact.note,
+            stale=fact.stale,
         )
         shard = _TIME_SHARDS[int(fact.key[-2:], 16) % len(_TIME_SHARDS)]
         return {
@@ -229,5 +231,6 @@ def _fact(row: Row) -> Fact:
         hops=document.hops,
         inherited=document.inherited,
         note=document.note,
+        stale=document.stale,
     )
     return replace(fact, backfilled=tuple(sorted(row.get("backfilled", ()))))

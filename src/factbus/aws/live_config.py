@@ -11,7 +11,7 @@ import msgspec
 from botocore.exceptions import BotoCoreError, ClientError
 
 from factbus.aws.blobs import Blobs
-from factbus.aws.schema import CONFIG_PREFIX
+from factbus.aws.schema import CONFIG_POINTER_KEY, CONFIG_PREFIX
 from factbus.aws.table import Table, new_revision
 from factbus.domain import jsontext
 from factbus.domain.config import Config
@@ -22,7 +22,7 @@ from factbus.errors import FactbusError
 if TYPE_CHECKING:
     from factbus.domain.judgement import Judge
 
-_KEY = {"pk": "config", "sk": "live"}
+_KEY = {"pk": CONFIG_POINTER_KEY, "sk": "live"}
 _CACHE_SECONDS = 2
 _MOST_EARLIER = 20
 _log = logging.getLogger(__name__)

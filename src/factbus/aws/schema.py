@@ -29,6 +29,8 @@ BY_ALIAS = Index("by_alias", "k3", "at", _FILTERED)
 BY_DUE = Index("by_due", "lane", "due")
 INDEXES = (BY_TIME, BY_GROUP, BY_ALIAS, BY_DUE)
 
+CONFIG_POINTER_KEY = "config"
+"""The `pk` of the row in the state table that says which config is live."""
 CONFIG_PREFIX = "config/"
 KEPT_PREFIX = "kept/"
 OUTBOX_PREFIX = "outbox/"

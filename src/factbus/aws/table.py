@@ -114,13 +114,15 @@ class Table:
         distinct = list({(key["pk"], key["sk"]): encode_row(key) for key in keys}.values())
         projection = {"ProjectionExpression": only, **_expressions(None, only)} if only else {}
         rows: list[Row] = []
-        for chunk in chunks(distinct, 100):
+        while distinct:
             for _ in tries():
-                request = {"Keys": chunk, "ConsistentRead": consistent, **projection}
+                asked = distinct[:100]
+                request = {"Keys": asked, "ConsistentRead": consistent, **projection}
                 response = self.client.batch_get_item(RequestItems={self.name: request})
                 rows.extend(map(decode_row, response["Responses"].get(self.name, ())))
-                chunk = response.get("UnprocessedKeys", {}).get(self.name, {}).get("Keys")
-                if not chunk:
+                left = response.get("UnprocessedKeys", {}).get(self.name, {}).get("Keys", [])
+                distinct[:100] = left
+                if len(left) < len(asked):  # large rows come in parts, and that is no throttling
                     break
         return rows
 

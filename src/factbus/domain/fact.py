@@ -36,6 +36,8 @@ class Fact(Record, frozen=True):
     inherited: Restrictions = Restrictions()
     note: str | None = None
     """What recording it did besides, such as its effect on an incident."""
+    stale: bool = False
+    """Its incident had moved on, so it is kept and goes to no consumer."""
     backfilled: tuple[str, ...] = ()
     """Consumers that were sent it later, outside its decision."""
 

@@ -1,4 +1,4 @@
-"""On what terms a recorded fact may go to a consumer now, for a replay or a backfill."""
+"""On what terms a recorded fact goes to a consumer under today's config."""
 
 from typing import TYPE_CHECKING
 

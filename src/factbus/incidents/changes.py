@@ -52,7 +52,7 @@ def _commit(
 
 def _noted(fact: Fact, effect: Effect) -> Fact:
     decision = withheld(fact.decision, effect.note) if effect.stale else fact.decision
-    return replace(fact, decision=decision, note=effect.note)
+    return replace(fact, decision=decision, note=effect.note, stale=effect.stale)
 
 
 def _sets_a_time(before: Incident | None, after: Incident) -> bool:

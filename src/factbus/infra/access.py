@@ -1,6 +1,6 @@
 """IAM statements on a stage's resources. Queues go by name prefix, so no policy grows with the config."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from aws_cdk import ArnFormat, Stack
 from aws_cdk import aws_iam as iam
@@ -17,7 +17,7 @@ DEAD_LETTER_QUEUES = "dlq*"
 CHORES_QUEUE = "chores"
 PRIVATE_INTAKE = "intake_private"
 READ = ("GetItem", "BatchGetItem", "Query")
-WRITE = ("PutItem", "UpdateItem", "ConditionCheckItem")
+WRITE = ("PutItem", "UpdateItem")
 _BATCHED = ("SendMessage", "DeleteMessage", "ChangeMessageVisibility")
 
 Statements = list[iam.PolicyStatement]
@@ -31,6 +31,10 @@ def allow(
 ) -> Statements:
     named = [f"{service}:{action}" for action in actions]
     return [iam.PolicyStatement(actions=named, resources=resources, conditions=conditions)]
+
+
+def leading_keys(patterns: Iterable[str]) -> dict[str, object]:
+    return {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": list(patterns)}}
 
 
 class Access:

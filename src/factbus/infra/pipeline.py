@@ -48,6 +48,7 @@ class Relay(Construct):
                 *access.share_state(),
                 *access.update_deliveries(),
                 *access.objects(["GetObject"], schema.RELAY_OUTBOX),
+                *access.list_bucket(),
                 *access.secrets("GetParameter"),
                 *access.send(CHORES_QUEUE),
                 *access.consume(*CONSUMER_QUEUES),

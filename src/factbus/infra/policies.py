@@ -12,16 +12,20 @@ class Policies(Construct):
     def __init__(self, scope: Construct, id: str, parts: Parts) -> None:
         super().__init__(scope, id)
         bus = parts.names.bus
-        self.producer = self._policy("Producer", f"Publish events to {bus}", parts.access.publish())
-        self.operator = self._policy(
-            "Operator", f"Run the factbus CLI against {bus}. Reads every event and secret.", _operate(parts)
+        self.producer = managed_policy(self, "Producer", f"Publish events to {bus}", parts.access.publish())
+        self.operator = managed_policy(
+            self,
+            "Operator",
+            f"Run the factbus CLI against {bus}. Reads every event and secret.",
+            _operate(parts),
         )
         waive(self.operator, "IAM5[Resource::*]", "IAM cannot narrow these calls, which only list.")
 
-    def _policy(self, id: str, description: str, statements: Statements) -> iam.ManagedPolicy:
-        policy = iam.ManagedPolicy(self, id, description=description, statements=statements)
-        waive_prefixes(policy, statements)
-        return policy
+
+def managed_policy(scope: Construct, id: str, description: str, statements: Statements) -> iam.ManagedPolicy:
+    policy = iam.ManagedPolicy(scope, id, description=description, statements=statements)
+    waive_prefixes(policy, statements)
+    return policy
 
 
 def _operate(parts: Parts) -> Statements:

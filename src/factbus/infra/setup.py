@@ -23,6 +23,7 @@ class Setup(Construct):
             memory_mb=512,
             rights=[
                 *access.share_state(),
+                *access.list_bucket(),
                 *access.objects(["PutObject"], schema.CONFIG_PREFIX),
                 *access.secrets("GetParameter", "PutParameter", name=DEFAULT_SIGNING_SECRET),
                 # Not this one key: a rollback reads the last config, and IAM takes a while to change.

@@ -11,6 +11,7 @@ from factbus.aws.stack import Stack
 from factbus.aws.table import ConditionFailedError
 from factbus.delivery.ringing import Ring, ask_for, ring
 from factbus.domain import transitions
+from factbus.domain.commands import INVESTIGATION_REQUESTED
 from factbus.domain.decision import Chosen
 from factbus.domain.delivery import DeliveryKey
 from factbus.domain.doorbell import Chore
@@ -62,6 +63,8 @@ def missed_by(stack: Stack, consumer: str, since: float, until: float | None) ->
         raise FactbusError(f"no route leads to {consumer}: add one and run `factbus apply` first")
     for fact in stack.facts.between(since, stack.now() if until is None else until, types=globs):
         if consumer in fact.backfilled or any(each.consumer == consumer for each in fact.decision.chosen):
+            continue
+        if fact.stale or fact.event.name == INVESTIGATION_REQUESTED:  # a request is for its one owner
             continue
         today = live.judge.router.decide(stack.facts.whole_event(fact), fact.inherited)
         yield from (Missed(fact, each) for each in today.chosen if each.consumer == consumer)

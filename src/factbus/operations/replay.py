@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from botocore.exceptions import BotoCoreError, ClientError
 from msgspec.structs import replace
 
 from factbus.aws.concurrently import concurrently
@@ -63,7 +62,7 @@ class _Batch:
     def read_ahead(self, letters: Iterable[DeadLetter]) -> None:
         """Two calls for the batch. Whatever they miss is read letter by letter."""
         keys = [DeliveryKey.parse(letter.id) for letter in letters if letter.kind == "exhausted"]
-        with suppress(BotoCoreError, ClientError, FactbusError):
+        with suppress(Exception):
             self._dead = self._stack.deliveries.get_many(keys)
             self._facts = self._stack.facts.get_many(key.fact for key in keys)
 

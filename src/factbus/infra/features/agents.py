@@ -12,7 +12,8 @@ from factbus.infra import timeouts
 from factbus.infra.access import Statements
 from factbus.infra.agent_code import code_layer
 from factbus.infra.parts import Parts
-from factbus.infra.worker_rights import managed_policy, serve, state_rows
+from factbus.infra.policies import managed_policy
+from factbus.infra.worker_rights import serve, state_rows
 from factbus.worker.serverless import DEFINITION_VARIABLE, Definition
 
 

@@ -12,7 +12,7 @@ from constructs import Construct
 from factbus.api.access import HEALTH_PATHS
 from factbus.infra.access import allow
 from factbus.infra.parts import Parts
-from factbus.infra.waivers import waive_prefixes
+from factbus.infra.policies import managed_policy
 
 _STAGE = "$default"
 _FUNCTION_SECONDS = 29  # the gateway hangs up at 30
@@ -90,9 +90,7 @@ class HttpApi(Construct):
 
     def _policy(self, id: str, description: str, calls: list[str]) -> iam.ManagedPolicy:
         statements = allow("execute-api", ["Invoke"], list(map(self._arn, calls)))
-        policy = iam.ManagedPolicy(self, id, description=description, statements=statements)
-        waive_prefixes(policy, statements)
-        return policy
+        return managed_policy(self, id, description, statements)
 
     def _output(self, name: str, value: str) -> None:
         stack = Stack.of(self)

@@ -7,7 +7,7 @@ from constructs import Construct
 
 from factbus.aws import schema
 from factbus.domain.payload_ref import UPLOAD_PREFIX
-from factbus.infra.access import CHORES_QUEUE, Statements, allow
+from factbus.infra.access import CHORES_QUEUE, Statements, allow, leading_keys
 from factbus.infra.parts import Parts
 
 
@@ -41,8 +41,8 @@ def _rights(parts: Parts) -> Statements:
             *access.read_manifest(),
         ]
     if any(source.type == "reports" for source in sources.values()):
-        deliveries_only = _rows(f"{schema.delivery_key_prefix('*')}*")
-        counters_only = _rows(schema.consumer_state_key("*"))
+        deliveries_only = leading_keys([f"{schema.delivery_key_prefix('*')}*"])
+        counters_only = leading_keys([schema.consumer_state_key("*")])
         rights += [
             *allow("dynamodb", ["GetItem"], [parts.storage.facts.table_arn], deliveries_only),
             *access.update_deliveries(deliveries_only),
@@ -50,10 +50,6 @@ def _rights(parts: Parts) -> Statements:
             *access.send(CHORES_QUEUE),
         ]
     return rights
-
-
-def _rows(key: str) -> dict[str, object]:
-    return {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": [key]}}
 
 
 construct = Ingress

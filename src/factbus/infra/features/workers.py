@@ -11,9 +11,9 @@ from factbus.domain.config.consumer import Consumer
 from factbus.domain.config.webhook import HttpConsumer
 from factbus.infra.access import Statements
 from factbus.infra.parts import Parts
-from factbus.infra.worker_rights import managed_policy, serve, state_rows
+from factbus.infra.policies import managed_policy
+from factbus.infra.worker_rights import serve, state_rows
 
-_CONFIG_POINTER = "config"
 _POLICY_ROOM = 4400  # of 6,144 characters; the rest is for what does not grow with the consumers
 _ARN = 90  # at most, less the name that ends it
 
@@ -44,7 +44,7 @@ def _rights(parts: Parts, consumers: Mapping[str, Consumer]) -> Statements:
     if queued := [name for name, each in consumers.items() if each.takes_deliveries]:
         rights += serve(parts, queued)
     if any(isinstance(each, HttpConsumer) for each in consumers.values()):
-        rights += state_rows(parts, [_CONFIG_POINTER], "GetItem")
+        rights += state_rows(parts, [schema.CONFIG_POINTER_KEY], "GetItem")
         rights += access.objects(["GetObject"], schema.CONFIG_PREFIX)
     for secret in _secrets(consumers):
         rights += access.secrets("GetParameter", name=secret)
