@@ -6,6 +6,8 @@ import socket
 
 import pytest
 
+from tests.support.receiver import Receiver
+
 gc.set_threshold(20_000)  # at the default, the collector keeps walking the objects of CDK and moto
 
 # Bound and never listening, so it refuses connections and nothing else can take the port.
@@ -35,3 +37,9 @@ if os.environ.get("FACTBUS_TEST_ENDPOINT") != "aws":  # `make e2e-aws` asks for 
 def moto_endpoints(monkeypatch):
     """moto intercepts calls only to AWS's own host names. Use this together with `mock_aws`."""
     monkeypatch.delenv("AWS_ENDPOINT_URL")
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as running:
+        yield running

@@ -3,11 +3,11 @@
 import pytest
 
 from factbus.dashboard.server import serving
-from tests.pipeline.conftest import bus, receiver
+from tests.pipeline.conftest import bus
 from tests.support.api_client import ApiClient
 from tests.support.deployed import event
 
-__all__ = ["bus", "receiver"]
+__all__ = ["bus"]
 
 
 @pytest.fixture

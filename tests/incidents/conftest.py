@@ -12,19 +12,12 @@ from factbus.incidents.queries import show_incident
 from factbus.ingest.examination import examine
 from tests.support.deployed import event
 from tests.support.in_process import in_process
-from tests.support.receiver import Receiver
 
 CONSUMERS = {name: {"type": "webhook", "url": f"${{RECEIVER_URL}}/{name}"} for name in ("owner", "watcher")}
 ROUTES = [
     {"name": "everything", "match": {"events": ["incident.*"]}, "to": ["watcher"]},
     {"name": "requests", "match": {"events": ["incident.investigation_requested"]}, "to": ["owner"]},
 ]
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as running:
-        yield running
 
 
 @pytest.fixture

@@ -3,13 +3,6 @@
 import pytest
 
 from tests.support.in_process import in_process
-from tests.support.receiver import Receiver
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as running:
-        yield running
 
 
 @pytest.fixture

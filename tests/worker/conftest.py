@@ -9,7 +9,6 @@ from factbus.worker.agent import agent_duty
 from factbus.worker.desk import Desk
 from factbus.worker.machine import Worker
 from tests.support.in_process import in_process
-from tests.support.receiver import Receiver
 
 CONSUMERS = {
     "scout": {"type": "agent", "registry": "crew", "max_in_flight": 3},
@@ -26,12 +25,6 @@ ROUTES = [
         "scrub": ["secret"],
     }
 ]
-
-
-@pytest.fixture
-def receiver():
-    with Receiver() as running:
-        yield running
 
 
 @pytest.fixture
