@@ -11,6 +11,7 @@ from factbus.ingress.endpoint import MOST_BODY_BYTES
 from factbus.ingress.function_url import request_of, result_of
 from factbus.operations.apply import NeedsDeployError
 from tests.ingress.conftest import SETTINGS, SOURCES
+from tests.support.fake_aws import aws_error
 
 DONE = {"id": "run-1", "category": "agent", "type": "complete", "payload": {"agent": "builder"}}
 
@@ -83,6 +84,13 @@ def test_there_is_no_2xx_unless_the_bus_has_the_event(door, call, code):
     setattr(door.bus.clients["events"], call, fail)
     answer = door.post("ci", DONE)
     assert answer.status == 503 and "send it again" in answer.error
+
+
+def test_a_deleted_config_is_named_in_the_log_and_not_to_the_caller(door, caplog):
+    door.bus.clients["s3"].fail("get_object", aws_error("AccessDenied"))
+    answer = door.post("ci", DONE)
+    assert answer.status == 503 and "s3://" not in answer.error
+    assert "has been deleted" in caplog.records[-1].reason and "factbus apply" in caplog.records[-1].reason
 
 
 def test_a_large_payload_and_its_numbers_arrive_as_sent(door):

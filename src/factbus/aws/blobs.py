@@ -17,6 +17,10 @@ class BlobError(FactbusError):
     """The object is missing, too large, or not what its key says."""
 
 
+def key_for(prefix: str, data: bytes) -> str:
+    return prefix + hashlib.sha256(data).hexdigest()
+
+
 class Blobs:
     def __init__(self, clients: Clients, bucket: str) -> None:
         self._clients = clients  # most invocations never touch S3, and so never make its client
@@ -32,7 +36,7 @@ class Blobs:
 
     def put(self, prefix: str, data: bytes) -> str:
         """Writing the same bytes again restarts their lifetime."""
-        key = prefix + hashlib.sha256(data).hexdigest()
+        key = key_for(prefix, data)
         self._clients["s3"].put_object(Bucket=self.bucket, Key=key, Body=data)
         return key
 

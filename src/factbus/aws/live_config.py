@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import msgspec
 from botocore.exceptions import BotoCoreError, ClientError
 
-from factbus.aws.blobs import Blobs
+from factbus.aws.blobs import Blobs, key_for
+from factbus.aws.clients import error_code
 from factbus.aws.schema import CONFIG_POINTER_KEY, CONFIG_PREFIX
 from factbus.aws.table import Table, new_revision
 from factbus.domain import jsontext
@@ -30,6 +31,20 @@ _log = logging.getLogger(__name__)
 
 class NoConfigError(FactbusError):
     """The stack has no config that can be read."""
+
+
+class ConfigDeniedError(NoConfigError):
+    """To a role that may not list the bucket, S3 denies a deleted object as it does a forbidden one."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(
+            f"the live config {url} has been deleted, or this role may not read it: "
+            "run `factbus apply` to store it again"
+        )
+
+
+def config_key(config: Config) -> str:
+    return key_for(CONFIG_PREFIX, config.to_json().encode())
 
 
 class Pointer(Record, frozen=True):
@@ -112,8 +127,10 @@ class LiveConfig:
                 return self._live if unchanged else Live(self._live.config, pointer.layout, key)
             try:
                 return Live(self.read(key), pointer.layout, key)
-            except (BotoCoreError, ClientError):
+            except (BotoCoreError, ClientError) as error:
+                if isinstance(error, ClientError) and error_code(error) == "AccessDenied":
+                    raise ConfigDeniedError(self._blobs.url(pointer.live)) from error
                 raise  # an outage is no reason to judge events by an older config
             except (FactbusError, ValueError) as error:
                 _log.error("a config is unreadable", extra={"key": key, "error": type(error).__name__})
-        raise NoConfigError("no stored config can be read: run `factbus apply` or deploy again")
+        raise NoConfigError("no stored config can be read: run `factbus apply` to store it again")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from factbus.aws.blobs import BlobError
-from factbus.aws.live_config import Pointer
+from factbus.aws.live_config import NoConfigError, Pointer, config_key
 from factbus.aws.stack import Stack
 from factbus.domain.config import Config
 from factbus.domain.config_changes import Plan, plan_apply
@@ -35,9 +35,15 @@ def propose(stack: Stack, config: Config | None) -> Proposal:
     pointer = store.pointer()
     if config is None and not pointer.earlier:
         raise FactbusError("nothing to roll back: no config has been applied since the last deploy")
-    deployed = _stored(stack, pointer.deployed, "deployed")
+    if config and config_key(config) == pointer.deployed:
+        deployed = config  # so that applying it restores a stored copy that was deleted
+    else:
+        deployed = _stored(stack, pointer.deployed, "deployed")
     wanted = config or _stored(stack, pointer.earlier[0], "earlier")
-    live = store.get(fresh=True).config
+    try:
+        live = store.get(fresh=True).config
+    except NoConfigError:
+        live = deployed
     plan = plan_apply(wanted, live, deployed, pointer.layout)
     return Proposal(wanted, plan, pointer, live, rollback=config is None)
 
@@ -46,7 +52,10 @@ def _stored(stack: Stack, key: str, which: str) -> Config:
     try:
         return stack.live_config.read(key)
     except (BlobError, ValueError):
-        advice = "use the release of factbus that the stack runs, or deploy a changed config"
+        advice = (
+            "use the release of factbus that the stack runs, apply that very config to restore it, "
+            "or deploy a changed one"
+        )
         raise FactbusError(f"nothing was applied: the {which} config cannot be read; {advice}") from None
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from botocore.exceptions import BotoCoreError, ClientError
 
+from factbus.aws.live_config import NoConfigError
 from factbus.aws.stack import Stack
 from factbus.aws.table import StoreBusyError
 from factbus.config.machine_file import check_machine, load_machine
@@ -103,7 +104,7 @@ def _http(stack: Stack, name: str) -> Duty:
     def current() -> tuple[Consumer, Caller]:
         try:
             config = stack.live_config.get().config
-        except (BotoCoreError, ClientError, StoreBusyError):
+        except (BotoCoreError, ClientError, NoConfigError, StoreBusyError):
             config = stack.live_config.latest().config
         consumer = config.consumers.get(name)
         if not isinstance(consumer, HttpConsumer) or not consumer.pulled:

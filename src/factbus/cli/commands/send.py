@@ -6,6 +6,7 @@ import typer
 from botocore.exceptions import ClientError
 
 from factbus.aws.clients import error_code
+from factbus.aws.live_config import ConfigDeniedError
 from factbus.aws.stack import Stack
 from factbus.cli.commands.emit import payload_of, payload_text, report, row_of
 from factbus.cli.options import AsJson, Stage
@@ -38,10 +39,13 @@ def command(
 
 
 def _refuse_outsiders(stage: str | None, source: str, to: str) -> None:
+    """An agent may not read the config. Ingest makes the same check."""
     try:
         config = Stack.connect(stage).live_config.get().config
+    except ConfigDeniedError:
+        return
     except ClientError as error:
         if "AccessDenied" in error_code(error):
-            return  # an agent may not read the config; ingest makes the same check
+            return
         raise
     check_members(config, source, to)
