@@ -1,6 +1,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 from msgspec.structs import asdict
@@ -28,6 +28,28 @@ _REPLAYABLE: tuple[Status, ...] = ("pending", "exhausted")
 _TABLE_ROWS = 100
 
 
+class _Filters(NamedTuple):
+    consumer: str | None
+    category: str | None
+    kind: Kind | None
+    status: Status | None
+    since: str | None
+    until: str | None
+
+    def wanted(self, stack: Stack, by_default: tuple[Status, ...]) -> LetterFilter:
+        if "" in (self.consumer, self.category):  # an unset shell variable must not widen a discard
+            raise FactbusError("a filter is empty: give it a value, or leave it out")
+        since, until = span_of(self.since, self.until, stack.now())
+        return LetterFilter(
+            statuses=(self.status,) if self.status else by_default,
+            kind=self.kind,
+            consumer=self.consumer,
+            category=self.category,
+            since=since,
+            until=until,
+        )
+
+
 @command.command("list")
 def list_(
     consumer: Consumer = None,
@@ -45,9 +67,8 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """List dead letters, the latest first. By default, those not yet replayed or discarded."""
-    stack = Stack.connect(stage)
-    statuses = (status,) if status else OPEN_STATUSES + (CLOSED_STATUSES if closed else ())
-    wanted = _filter(stack, statuses, kind, consumer, category, since, until)
+    stack, filters = Stack.connect(stage), _Filters(consumer, category, kind, status, since, until)
+    wanted = filters.wanted(stack, OPEN_STATUSES + (CLOSED_STATUSES if closed else ()))
     page = letters.list_letters(stack, wanted, limit or (2**31 if as_json else _TABLE_ROWS), cursor)
     rows = list(map(describe, page.letters))
     if as_json:
@@ -102,11 +123,8 @@ def replay(
     """Send dead letters again, under today's config. Exits 1 if any cannot be."""
     from factbus.operations.replay import replay as replay_letters  # brings in ingest
 
-    stack = Stack.connect(stage)
-    wanted = _filter(stack, (status,) if status else _REPLAYABLE, kind, consumer, category, since, until)
-    chosen = _choose(stack, ids, wanted, every)
-    if chosen and not (ids or dry_run):
-        confirm(f"Replay {len(chosen)} dead letters?", yes=yes)
+    stack, filters = Stack.connect(stage), _Filters(consumer, category, kind, status, since, until)
+    chosen = _choose(stack, ids, filters, every, "Replay", yes=yes or dry_run)
     results = replay_letters(stack, chosen, dry_run=dry_run, rate=rate, as_new=as_new)
     _report(with_progress(results, len(chosen), "Replaying"), as_json)
 
@@ -126,36 +144,23 @@ def discard(
     as_json: AsJson = False,
 ) -> None:
     """Close dead letters without sending them. They can be read until they expire, but not replayed."""
-    stack = Stack.connect(stage)
-    wanted = _filter(stack, (status,) if status else _REPLAYABLE, kind, consumer, category, since, until)
-    chosen = _choose(stack, ids, wanted, every)
-    if chosen and not ids:
-        confirm(f"Discard {len(chosen)} dead letters?", yes=yes)
+    stack, filters = Stack.connect(stage), _Filters(consumer, category, kind, status, since, until)
+    chosen = _choose(stack, ids, filters, every, "Discard", yes=yes)
     _report(with_progress(letters.discard(stack, chosen), len(chosen), "Discarding"), as_json)
 
 
-def _filter(
-    stack: Stack,
-    statuses: tuple[Status, ...],
-    kind: Kind | None,
-    consumer: str | None,
-    category: str | None,
-    since: str | None,
-    until: str | None,
-) -> LetterFilter:
-    if "" in (consumer, category):  # an unset shell variable must not widen a discard
-        raise FactbusError("a filter is empty: give it a value, or leave it out")
-    start, end = span_of(since, until, stack.now())
-    return LetterFilter(
-        statuses=statuses, kind=kind, consumer=consumer, category=category, since=start, until=end
-    )
-
-
-def _choose(stack: Stack, ids: Sequence[str] | None, wanted: LetterFilter, every: bool) -> list[DeadLetter]:
-    filtered = every or wanted != LetterFilter(statuses=_REPLAYABLE)
-    if bool(ids) == filtered:
+def _choose(
+    stack: Stack, ids: Sequence[str] | None, filters: _Filters, every: bool, verb: str, *, yes: bool
+) -> list[DeadLetter]:
+    """Asks first, unless they were named one by one."""
+    wanted = filters.wanted(stack, _REPLAYABLE)
+    if bool(ids) == (every or wanted != LetterFilter(statuses=_REPLAYABLE)):
         raise FactbusError("say which dead letters: either ids, or filters such as --consumer, or --all")
-    return letters.letters_by_id(stack, ids) if ids else letters.all_letters(stack, wanted)
+    if ids:
+        return letters.letters_by_id(stack, ids)
+    if chosen := letters.all_letters(stack, wanted):
+        confirm(f"{verb} {len(chosen)} dead letters?", yes=yes)
+    return chosen
 
 
 def _report(handled: Iterable[Handled], as_json: bool) -> None:
