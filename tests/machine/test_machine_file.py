@@ -69,6 +69,15 @@ def test_a_mistake_stops_the_worker_and_names_its_line(folder, declaration, mess
     assert message in str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("operations", "said"), [("[{set: a}]", "set needs a value"), ("[]", "not be empty")]
+)
+def test_a_list_is_called_empty_only_if_it_is(folder, operations, said):
+    (folder / "machine.yaml").write_text(f"conductors:\n  it:\n    operations: {operations}\n")
+    [error] = check_machine(folder).errors
+    assert said in error.message
+
+
 def test_a_script_may_take_event_text_as_its_arguments(action):
     it = action({"run": {"command": ["sh", "-c", 'printf %s "$1"', "sh", "{{payload.text}}"]}})
     assert it.send({"text": "$(echo no)"}).result == '"$(echo no)"'

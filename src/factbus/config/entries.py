@@ -52,8 +52,11 @@ def _problems(model: type[BaseModel], errors: list[ErrorDetails], path: Place) -
         if error["type"] == "extra_forbidden"
     }
     misspelt = {(place[:-1], text) for place, text in advice.items()}
+    holders = {error["loc"][:length] for error in errors for length in range(len(error["loc"]))}
     for error in errors:
         place = error["loc"]
+        if error["type"] == "too_short" and place in holders:
+            continue  # pydantic counts only the valid entries, so the list is not really empty
         if error["type"] == "extra_forbidden":
             yield Problem((*path, *place), "is not a known key", advice[place] or "remove it")
         elif error["type"] != "missing" or (place[:-1], f"did you mean {place[-1]}?") not in misspelt:
