@@ -30,8 +30,9 @@ def test_the_base_install_is_lean_and_the_extra_makes_a_new_project_synthesize(t
     assert list(venv.glob("lib/*/site-packages/factbus/py.typed"))
     assert list(venv.glob("lib/*/site-packages/factbus-*.dist-info/licenses/LICENSE"))
     (tmp_path / "project").mkdir()
-    for command in ("dev", "synth"):
-        (line,) = factbus(command).stderr.splitlines()
+    for command in ("dev", "demo", "synth"):
+        refused = factbus(command)
+        (line,) = (refused.stdout + refused.stderr).splitlines()
         assert "needs the `infra` extra" in line
 
     uv("pip", "install", "--python", venv, "--constraint", pins, f"{wheel}[infra]")
@@ -40,3 +41,6 @@ def test_the_base_install_is_lean_and_the_extra_makes_a_new_project_synthesize(t
         assert done.returncode == 0, done.stderr
     template = json.loads((tmp_path / "project/cdk.out/factbus-prod.template.json").read_text())
     assert template["Resources"]["FactbusBus53DA8A8F"]["Properties"]["Name"] == "factbus-prod"
+    artifacts = json.loads((tmp_path / "project/cdk.out/manifest.json").read_text())["artifacts"]
+    assert "factbus-prod" in artifacts
+    assert "cdk:feature-flag-report" not in {each["type"] for each in artifacts.values()}

@@ -1,15 +1,11 @@
 """Turns the failures that a user can mend into one line that says how."""
 
-from factbus.errors import FactbusError
+from botocore import exceptions as aws
 
 
 def explain_failure(error: Exception) -> str | None:
     """None for a fault in factbus itself, which keeps its traceback."""
-    from botocore import exceptions as aws  # only a failing command pays for this import
-
     match error:
-        case FactbusError():
-            return str(error)
         case aws.NoCredentialsError() | aws.PartialCredentialsError():
             return "no AWS credentials: set AWS_PROFILE, or load the env file that `factbus dev` writes"
         case aws.NoRegionError():

@@ -26,7 +26,7 @@ def main() -> None:
     except FactbusError as error:
         sys.exit(f"factbus: {error}")
     except Exception as error:
-        from factbus.cli.failures import explain_failure
+        from factbus.cli.failures import explain_failure  # only a failing command pays for boto
 
         message = explain_failure(error)
         if message is None:

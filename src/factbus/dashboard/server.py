@@ -58,4 +58,4 @@ def _listen(port: int | None) -> socket.socket:
     try:
         return socket.create_server((_HOST, port or 0))
     except OSError:
-        raise FactbusError(f"cannot listen on port {port}: free it, or choose another") from None
+        raise FactbusError(f"cannot listen on port {port}: free it, or choose another with --port") from None

@@ -1,5 +1,6 @@
 """The CDK app. Its options come from CDK's context, as in `cdk deploy -c stage=prod`."""
 
+import json
 from pathlib import Path
 
 from aws_cdk import App, CliCredentialsStackSynthesizer
@@ -35,7 +36,16 @@ def synthesize(app: App, config: Path | None = None, stage: str | None = None) -
         # This one assumes no bootstrap role, so an emulator needs nothing but the bucket for assets.
         synthesizer=CliCredentialsStackSynthesizer() if target.emulated else None,
     )
-    return app.synth().directory
+    folder = app.synth().directory
+    _drop_flag_report(Path(folder, "manifest.json"))
+    return folder
+
+
+def _drop_flag_report(path: Path) -> None:
+    """With it the CDK CLI urges feature flags on the user, and those would change deployed resources."""
+    manifest = json.loads(path.read_bytes())
+    manifest["artifacts"].pop("aws-cdk-lib/feature-flag-report", None)
+    path.write_text(json.dumps(manifest, indent=2))
 
 
 def _read_context(app: App) -> _Context:

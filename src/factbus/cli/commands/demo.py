@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from factbus.toolchain import require_deploy_tools
+
 
 def command(
     n8n: Annotated[
@@ -13,6 +15,7 @@ def command(
     ] = None,
 ) -> None:
     """Deploy to a local emulator and run a narrated tour. Exits 0 only if all went as told."""
+    require_deploy_tools()
     from factbus.aws.manifest import find_manifest
     from factbus.aws.stack import Stack
     from factbus.demo.real_n8n import real_n8n

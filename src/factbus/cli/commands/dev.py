@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from factbus.cli.options import ConfigFolder, Stage
+from factbus.cli.options import ConfigFolder
 from factbus.domain.names import DEFAULT_STAGE
 from factbus.errors import FactbusError
 from factbus.toolchain import require_deploy_tools
@@ -26,7 +26,7 @@ def command(
         str | None, typer.Option(help="Deploy to an emulator that is already running, such as LocalStack.")
     ] = None,
     config: ConfigFolder = None,
-    stage: Stage = None,
+    stage: Annotated[str, typer.Option(help="The stack to deploy.")] = DEFAULT_STAGE,
 ) -> None:
     """Run a local stack and its dashboard, and apply the config whenever it is saved. Ctrl-C stops it."""
     require_deploy_tools()
@@ -39,7 +39,7 @@ def command(
 
     if endpoint and port is not None:
         raise FactbusError("--port is for the embedded emulator: put the port in the --endpoint URL")
-    folder, stage = find_folder(config), stage or DEFAULT_STAGE
+    folder = find_folder(config)
     starting = (
         endpoint_stack(folder, state, endpoint, stage=stage)
         if endpoint
