@@ -14,6 +14,7 @@ from factbus.operations.consumers import pause, resume
 from tests.support import scripted_run
 from tests.support.deployed import event
 from tests.support.fake_aws import aws_error
+from tests.support.small_configs import SEEDED
 
 
 def timed(milliseconds):
@@ -113,7 +114,7 @@ def test_the_average_is_exact_and_the_p95_is_not_the_slowest(bus, watched):
     assert (watched.figures().avg_seconds, watched.figures().p95_seconds) == (0.744, 1.024)
 
 
-@settings(derandomize=True, max_examples=60)
+@settings(SEEDED, max_examples=60)
 @given(st.lists(st.integers(1, 10**7), min_size=1, max_size=60))
 def test_the_p95_is_never_too_low_nor_a_fifth_too_high(durations):
     exact = sorted(durations)[math.ceil(len(durations) * 95 / 100) - 1]

@@ -12,8 +12,9 @@ from factbus.cli.commands import emit, hook
 from factbus.domain import jsontext
 from factbus.producing.envelope import completed, named
 from factbus.producing.plain import plain_detail, plain_json
+from tests.support.small_configs import SEEDED
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
+seeded = settings(SEEDED, max_examples=300)
 VALID = completed({**named("git.push"), "payload": {}}, "tests")
 values = st.one_of(
     st.text(st.characters(), max_size=4),

@@ -1,4 +1,5 @@
 import json
+import shutil
 import stat
 import subprocess
 import sys
@@ -110,7 +111,7 @@ def test_a_sender_ends_when_its_spool_is_deleted(bus, spool_root):
     bus.exists = False
     spool("1")
     wait_until(lambda: backlog().last_error)
-    subprocess.run(["rm", "-rf", spool_root], check=True)
+    shutil.rmtree(spool_root.rename(spool_root.with_name("gone")))  # moved first, as the sender still writes
     wait_until(lambda: not senders(spool_root))
 
 
