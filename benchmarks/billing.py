@@ -6,6 +6,7 @@ import threading
 from collections import Counter
 
 from factbus.aws import schema
+from tests.support.fake_aws import key_of
 
 _SQS_CHUNK = 64 * 1024
 _WRITES = {"put_item": "Item", "update_item": "Key", "delete_item": "Key"}
@@ -76,8 +77,7 @@ def _rows_written(method: str, request: dict) -> list[tuple[str, dict]]:
         writes = [write for item in request["TransactItems"] for write in item.values()]
         return [(write["TableName"], write.get("Item") or write["Key"]) for write in writes]
     return [
-        (re.search('"(.+?)"', each["Statement"])[1], dict(zip(("pk", "sk"), each["Parameters"][-3:])))  # noqa: B905
-        for each in request.get("Statements", ())
+        (re.search('"(.+?)"', each["Statement"])[1], key_of(each)) for each in request.get("Statements", ())
     ]
 
 

@@ -33,13 +33,46 @@ def test_a_repeat_and_a_conflict_within_one_batch_are_told_from_the_first(bus, r
     assert sorted(seen) == ["conflict", "duplicate", "fact"]
 
 
-def test_an_identity_that_the_read_missed_spoils_nothing_of_its_batch(bus, receiver):
-    bus.put(earlier := event("test.single"))
+def test_identities_that_the_read_missed_cost_their_batch_one_more_transaction(bus, receiver):
+    bus.put(repeated := event("test.single"), contested := event("test.single"))
     bus.run(3)
+    bus.dynamodb.calls.clear()
     bus.dynamodb.fail("batch_get_item", lambda _: {"Responses": {}})
-    bus.put(earlier, *(events := [event("test.single") for _ in range(3)]))
+    events = [event("test.single") for _ in range(3)]
+    bus.put(events[0], repeated, contested | {"payload": {"n": 2}}, *events[1:])
+    bus.run()
+    assert (called(receiver), bus.dynamodb.calls["transact_write_items"]) == (
+        ids([repeated, contested, *events]),
+        2,
+    )
+    assert [(each.kind, each.event_id) for each in bus.letters()] == [("conflict", contested["id"])]
+    assert [type(each).__name__ for each in bus.stack.facts.under_id(repeated["id"], 9)] == [
+        "Fact",
+        "Sighting",
+    ]
+
+
+def test_a_known_conflict_is_kept_out_of_the_shared_transaction(bus, receiver):
+    bus.put(first := event("test.single"))
     bus.run(3)
-    assert (called(receiver), bus.letters()) == (ids([earlier, *events]), [])
+    bus.dynamodb.calls.clear()
+    bus.put(first | {"payload": {"n": 2}}, event("test.single"), event("test.single"))
+    bus.ingest()
+    assert ([each.kind for each in bus.letters()], bus.dynamodb.calls["transact_write_items"]) == (
+        ["conflict"],
+        2,
+    )
+
+
+def test_a_batchs_duplicates_are_noted_in_one_call_and_a_refused_one_comes_again(bus):
+    bus.put(*(events := [event("test.unrouted") for _ in range(5)]))
+    bus.run(3)
+    bus.put(*events)
+    bus.lose_messages(bus.names.intake("catch-all"))
+    bus.dynamodb.fail("batch_execute_statement", aws_error("InternalServerError"))
+    bus.run(3)
+    assert [len(bus.stack.facts.under_id(each["id"], 9)) for each in events] == [2] * 5
+    assert bus.dynamodb.calls["batch_execute_statement"] == 2
 
 
 @pytest.mark.parametrize(

@@ -56,8 +56,19 @@ class Faulty:
         return call
 
 
+def key_of(request):
+    """The row that a PartiQL statement writes."""
+    if request["Statement"].startswith("INSERT"):
+        return {name: _inserted(request)[name] for name in ("pk", "sk")}
+    return dict(zip(("pk", "sk"), request["Parameters"][-3:-1], strict=True))
+
+
+def _inserted(request):
+    return dict(zip(re.findall(r"'(\w+)':", request["Statement"]), request["Parameters"], strict=True))
+
+
 class WithPartiQL:
-    """Runs the one shape of statement that factbus sends as the update that it stands for."""
+    """Runs the two shapes of statement that factbus sends as the writes that they stand for."""
 
     def __init__(self, client):
         self._client = client
@@ -66,15 +77,21 @@ class WithPartiQL:
         return getattr(self._client, name)
 
     def batch_execute_statement(self, Statements):  # noqa: N803 - boto's name
-        keys = [json.dumps(each["Parameters"][-3:-1]) for each in Statements]
+        keys = [json.dumps(key_of(each)) for each in Statements]
         if len(Statements) > 25 or len(set(keys)) < len(keys):
             raise aws_error("ValidationException")
-        return {"Responses": [self._execute(each["Statement"], each["Parameters"]) for each in Statements]}
+        return {"Responses": [self._execute(each) for each in Statements]}
 
-    def _execute(self, statement, parameters):
-        *values, pk, sk, revision = parameters
-        table = re.match(r'UPDATE "(.+?)"', statement)[1]
-        item = self._client.get_item(TableName=table, Key={"pk": pk, "sk": sk}).get("Item")
+    def _execute(self, request):
+        statement, parameters = request["Statement"], request["Parameters"]
+        table = re.search('"(.+?)"', statement)[1]
+        item = self._client.get_item(TableName=table, Key=key_of(request)).get("Item")
+        if statement.startswith("INSERT"):
+            if item:
+                return {"Error": {"Code": "DuplicateItem"}}
+            self._client.put_item(TableName=table, Item=_inserted(request))
+            return {}
+        *values, _, _, revision = parameters
         if item is None or item["rev"] != revision:
             return {"Error": {"Code": "ConditionalCheckFailed", **({"Item": item} if item else {})}}
         item |= dict(zip(re.findall(r'SET "(\w+)"', statement), values, strict=True))

@@ -7,36 +7,18 @@ The consumer leads the key, so that IAM can confine a worker to its own rows.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
-from botocore.exceptions import BotoCoreError, ClientError
 from msgspec.structs import replace
 
-from factbus.aws.schema import BY_DUE, FORMAT, TTL_ATTRIBUTE, delivery_key_prefix
-from factbus.aws.table import (
-    Row,
-    StoreBusyError,
-    Table,
-    Write,
-    chunks,
-    decode_row,
-    encode,
-    new_revision,
-    tries,
-)
+from factbus.aws import partiql
+from factbus.aws.schema import BY_DUE, TTL_ATTRIBUTE, delivery_key_prefix
+from factbus.aws.table import Row, Table, Write, new_revision
 from factbus.domain import jsontext
 from factbus.domain.delivery import Delivery, DeliveryKey
-from factbus.errors import FactbusError
 
 _SHARDS = "0123"
-_PASSING_ERRORS = {
-    "InternalServerError",
-    "ProvisionedThroughputExceeded",
-    "RequestLimitExceeded",
-    "ThrottlingError",
-    "TransactionConflict",
-}
 _decoder = msgspec.json.Decoder(Delivery)
 
 
@@ -74,29 +56,10 @@ class Deliveries:
         return {each.key: each for each in map(_delivery, self._table.get_many(map(_key, keys)))}
 
     def swap(self, changes: Sequence[tuple[Delivery, Delivery]]) -> list[Swap | None]:
-        """Writes each `after` whose `before` is still current: 25 to a call, and each on its own.
-
-        None stands for a write that DynamoDB kept refusing.
-        """
+        """Writes each `after` whose `before` is still current. None is for one that was refused."""
         stored = [replace(after, revision=new_revision()) for _, after in changes]
-        swaps: list[Swap | None] = [None] * len(changes)
-        pending = list(range(len(changes)))
-        try:
-            for _ in tries():
-                for chunk in _batches(pending, stored):
-                    statements = [self._statement(changes[at][0], stored[at]) for at in chunk]
-                    answers = self._table.client.batch_execute_statement(Statements=statements)["Responses"]
-                    for at, answer in zip(chunk, answers, strict=True):
-                        swaps[at] = _swap(answer.get("Error"), stored[at])
-                pending = [at for at in pending if swaps[at] is None]
-                if not pending:
-                    break
-        except StoreBusyError:
-            pass
-        except (BotoCoreError, ClientError):
-            if not any(swaps):  # otherwise the caller would hold leases that it does not know of
-                raise
-        return swaps
+        statements = [self._statement(before, new) for (before, _), new in zip(changes, stored, strict=True)]
+        return list(map(_swap, partiql.execute(self._table, statements), stored))
 
     def waiting(self, consumer: str, until: float | None = None, page: int = 500) -> Iterator[Due]:
         """A consumer's open deliveries that are due by then, the longest overdue first."""
@@ -109,38 +72,18 @@ class Deliveries:
         entries = self._table.merged(BY_DUE, lanes, (None, until), page=page)
         return (Due(_delivery_key(entry), entry["due"]) for entry in entries)
 
-    def _statement(self, before: Delivery, after: Delivery) -> dict[str, Any]:
-        # PartiQL is the one way to send several conditional updates in a call without a transaction.
-        stood, wanted = _index_attributes(before), {**_attributes(after), "v": FORMAT}
-        attributes = {name: value for name, value in wanted.items() if (name, value) not in stood.items()}
-        clauses = " ".join(
-            f'REMOVE "{name}"' if value is None else f'SET "{name}"=?' for name, value in attributes.items()
-        )
-        key = _key(before.key)
-        values = [*attributes.values(), key["pk"], key["sk"], before.revision]
-        return {
-            "Statement": f'UPDATE "{self._table.name}" {clauses} WHERE "pk"=? AND "sk"=? AND "rev"=?',
-            "Parameters": [encode(value) for value in values if value is not None],
-            "ReturnValuesOnConditionCheckFailure": "ALL_OLD",
-        }
+    def _statement(self, before: Delivery, after: Delivery) -> partiql.Statement:
+        stood = _index_attributes(before).items()
+        changes = {name: value for name, value in _attributes(after).items() if (name, value) not in stood}
+        return partiql.updating(self._table, _key(before.key), before.revision, changes)
 
 
-def _batches(pending: list[int], stored: list[Delivery]) -> Iterator[Sequence[int]]:
-    """DynamoDB refuses a batch that names a row twice, so a repeat goes in a later one."""
-    while pending:
-        first = {stored[at].key: at for at in reversed(pending)}
-        yield from chunks(sorted(first.values()), 25)
-        pending = [at for at in pending if first[stored[at].key] != at]
-
-
-def _swap(error: dict[str, Any] | None, written: Delivery) -> Swap | None:
-    if error is None:
-        return Swap(True, written)
-    if error["Code"] in _PASSING_ERRORS:
+def _swap(outcome: partiql.Outcome | None, written: Delivery) -> Swap | None:
+    if outcome is None:
         return None
-    if error["Code"] != "ConditionalCheckFailed":
-        raise FactbusError(f"DynamoDB refused a delivery's update: {error['Code']}: {error.get('Message')}")
-    current = _delivery(decode_row(error["Item"])) if error.get("Item") else None
+    if outcome.written:
+        return Swap(True, written)
+    current = _delivery(outcome.found) if outcome.found else None
     # The SDK repeats a request whose response was lost, and the repeat then meets our own write.
     return Swap(current is not None and current.revision == written.revision, current)
 

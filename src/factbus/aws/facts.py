@@ -15,9 +15,10 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from factbus.aws import partiql
 from factbus.aws.blobs import Blobs
 from factbus.aws.schema import BY_ALIAS, BY_GROUP, BY_TIME, TTL_ATTRIBUTE
-from factbus.aws.table import Row, Table, Write
+from factbus.aws.table import ConditionFailedError, Row, Table, Write
 from factbus.domain import jsontext, limits
 from factbus.domain.decision import Decision, Record, Restrictions
 from factbus.domain.event import Event
@@ -65,12 +66,28 @@ class Facts:
         """
         return self._record(fact, writes)
 
-    def record_together(self, facts: Iterable[tuple[Fact, Sequence[Write]]]) -> None:
-        """One transaction for all, tried once: a cancelled one is billed in full. Raises if any is taken."""
+    def record_together(self, facts: Sequence[tuple[Fact, Sequence[Write]]]) -> dict[int, Taken]:
+        """One transaction for all, tried once, as a cancelled one is billed in full.
+
+        If any identities are taken, it records nothing and returns those, by position.
+        """
         shared: list[Write] = []
+        starts = []
         for fact, writes in facts:
+            starts.append(len(shared))
             self._record(fact, writes, shared)
-        self._table.transact(shared, most_tries=1)
+        try:
+            self._table.transact(shared, most_tries=1)
+        except ConditionFailedError as failure:
+            taken = {
+                at: Taken(conflict=row["content"] != facts[at][0].content, bus_id=row["k3"])
+                for at, start in enumerate(starts)
+                if (row := failure.rows.get(start))
+            }
+            if not taken:
+                raise
+            return taken
+        return {}
 
     def _record(self, fact: Fact, writes: Sequence[Write], shared: list[Write] | None = None) -> Taken | None:
         from factbus.aws.idempotency import record_once  # only ingest pays for importing Powertools' utility
@@ -118,18 +135,10 @@ class Facts:
             _key(fact.key), "ADD #backfilled :consumer", {"consumer": {consumer}}, "attribute_exists(#pk)"
         )
 
-    def note_sighting(self, sighting: Sighting, expires_at: float) -> bool:
-        """False if another copy of the bus event was noted first."""
-        row = {
-            "pk": f"F#{id_hash(sighting.event_id)}",
-            "sk": f"S#{sighting.bus_id}",
-            "doc": jsontext.dumps(sighting).decode(),
-            "at": sighting.at,
-            "k2": sighting.correlation_id,
-            "k3": sighting.bus_id,
-            TTL_ATTRIBUTE: int(expires_at),
-        }
-        return self._table.write(self._table.putting(row, "attribute_not_exists(#pk)"))
+    def note_sightings(self, sightings: Iterable[tuple[Sighting, float]]) -> list[bool | None]:
+        """Keeps each until its time. False if a copy of its bus event was first; None if it was refused."""
+        statements = [partiql.inserting(self._table, _sighting_row(*each)) for each in sightings]
+        return [outcome.written if outcome else None for outcome in partiql.execute(self._table, statements)]
 
     def under_id(self, event_id: str, most: int) -> list[Fact | Sighting]:
         rows = self._table.query("#pk = :pk", {"pk": f"F#{id_hash(event_id)}"}, page=most)
@@ -202,6 +211,18 @@ class Facts:
             "k3": fact.bus_id,
             TTL_ATTRIBUTE: int(fact.expires_at),
         }
+
+
+def _sighting_row(sighting: Sighting, expires_at: float) -> Row:
+    return {
+        "pk": f"F#{id_hash(sighting.event_id)}",
+        "sk": f"S#{sighting.bus_id}",
+        "doc": jsontext.dumps(sighting).decode(),
+        "at": sighting.at,
+        "k2": sighting.correlation_id,
+        "k3": sighting.bus_id,
+        TTL_ATTRIBUTE: int(expires_at),
+    }
 
 
 def _key(fact_key: str) -> Row:

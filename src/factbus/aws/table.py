@@ -24,7 +24,10 @@ _PASSING_REASONS = {"None", "TransactionConflict", "ThrottlingError", "Provision
 
 
 class StoreBusyError(FactbusError):
-    """DynamoDB kept throttling or reporting conflicts. Nothing was lost: try again."""
+    """DynamoDB kept throttling or reporting conflicts. Nothing was lost."""
+
+    def __init__(self, what: str = "DynamoDB is throttling, or these rows are contended; try again") -> None:
+        super().__init__(what)
 
 
 class NewerFormatError(FactbusError):
@@ -84,7 +87,7 @@ def tries(most: int = _TRIES) -> Iterator[int]:
     for number in range(most):
         yield number
         time.sleep(random.uniform(0, 0.02 * 2**number))
-    raise StoreBusyError("DynamoDB is throttling, or these rows are contended; try again")
+    raise StoreBusyError
 
 
 def chunks(items: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:

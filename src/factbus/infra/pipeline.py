@@ -24,7 +24,12 @@ class Ingest(Construct):
         function = parts.runtime.make_function(
             "ingest",
             timeout_seconds=timeouts.INGEST_SECONDS,
-            rights=access.share_state() + access.record() + access.consume("intake_*"),
+            rights=[
+                *access.share_state(),
+                *access.record(),
+                *access.facts("PartiQLInsert"),
+                *access.consume("intake_*"),
+            ],
         )
         half = max(2, concurrency // 2)
         caps = {"high": min(1000, 2 * concurrency), "normal": concurrency, "catch-all": half, "private": half}

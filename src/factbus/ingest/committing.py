@@ -24,32 +24,36 @@ class Recording(NamedTuple):
 
 def commit(stack: Stack, live: Live, fact: Fact, besides: Sequence[Write] = ()) -> Recording | Taken:
     """Raises ConditionFailedError if the identity is free, and a condition of `besides` fails."""
-    rings, writes = _deliveries(stack, live, fact)
+    rings, writes = _deliveries(stack, live, fact, fact.recorded_at)
     return stack.facts.record(fact, [*besides, *writes]) or Recording(fact, rings)
 
 
-def commit_together(stack: Stack, judged: Sequence[tuple[Live, Fact]]) -> list[Recording]:
-    """Raises unless every identity is free."""
-    staged = [(fact, *_deliveries(stack, live, fact)) for live, fact in judged]
-    stack.facts.record_together((fact, writes) for fact, _, writes in staged)
-    return [Recording(fact, rings) for fact, rings, _ in staged]
+def commit_together(stack: Stack, judged: Sequence[tuple[Live, Fact]]) -> list[Recording | Taken | None]:
+    """All are recorded or, if any identity is taken, none is. None is then for the others."""
+    now = stack.now()  # deliveries that are due at one time can share a doorbell
+    staged = [(fact, *_deliveries(stack, live, fact, now)) for live, fact in judged]
+    taken = stack.facts.record_together([(fact, writes) for fact, _, writes in staged])
+    return [taken.get(at) if taken else Recording(fact, rings) for at, (fact, rings, _) in enumerate(staged)]
 
 
 def rows_of(fact: Fact) -> int:
     """How many items of a transaction it takes."""
-    return 1 + len(fact.decision.chosen) + bool(fact.decision.audit)
+    return 1 + len(_recipients(fact))
 
 
-def _deliveries(stack: Stack, live: Live, fact: Fact) -> tuple[list[Ring], list[Write]]:
-    wanted = [(chosen, False) for chosen in fact.decision.chosen]
-    if fact.decision.audit:
-        wanted.append((Chosen(consumer=fact.decision.audit), True))
+def _recipients(fact: Fact) -> list[tuple[Chosen, bool]]:
+    """With each, whether it gets the audit record."""
+    auditor = [(Chosen(consumer=fact.decision.audit), True)] if fact.decision.audit else []
+    return [*((chosen, False) for chosen in fact.decision.chosen), *auditor]
+
+
+def _deliveries(stack: Stack, live: Live, fact: Fact, now: float) -> tuple[list[Ring], list[Write]]:
     rings, writes = [], []
-    for chosen, audit in wanted:
+    for chosen, audit in _recipients(fact):
         consumer = live.config.consumers.get(chosen.consumer)
         outcome = wants_outcomes(live.judge, fact, DeliveryKey(fact.key, chosen.consumer, audit))
         max_wait = consumer.max_wait_seconds if consumer else DAY
-        opened = transitions.opened(fact, chosen, fact.recorded_at, max_wait, audit=audit, outcome=outcome)
+        opened = transitions.opened(fact, chosen, now, max_wait, audit=audit, outcome=outcome)
         delivery, write = stack.deliveries.creating(opened)
         rings.append(Ring(delivery, audit_of_fact(fact) if audit else fact.event, chosen.scrub))
         writes.append(write)

@@ -1,10 +1,12 @@
 """Takes one arrival to its end: a fact, a duplicate, a conflict or a rejection."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from botocore.exceptions import BotoCoreError, ClientError
 from msgspec.structs import replace
 
+from factbus.aws.concurrently import concurrently
 from factbus.aws.facts import Known, Taken
 from factbus.aws.live_config import Live
 from factbus.aws.stack import Stack
@@ -14,7 +16,7 @@ from factbus.domain.event import Event, InvalidEventError
 from factbus.domain.fact import Fact
 from factbus.errors import FactbusError
 from factbus.ingest.admission import admit, key_of, rehydrated
-from factbus.ingest.recording import Recording, record
+from factbus.ingest.recording import Recording, record, record_together
 
 CONFLICT = "id: this source has already used it for other content; give each new event a new id"
 
@@ -29,20 +31,19 @@ class Finding(NamedTuple):
 
 
 class Admitted(NamedTuple):
-    """Valid, and as far as is known, new."""
+    """Valid, and no repeat as far as is known."""
 
     arrival: Arrival
     live: Live
     fact: Fact
-
-    def recorded(self, recording: Recording) -> Finding:
-        return Finding("recorded", self.arrival, self.fact.event, recording)
+    contested: bool
+    """Its identity was seen with other content, so it would cancel any transaction that it shared."""
 
 
 def examine(stack: Stack, live: Live, arrival: Arrival, event: Event) -> Finding:
     """Records the event if it is new and valid."""
     judged = judge(stack, live, arrival, event)
-    return record_alone(stack, judged) if isinstance(judged, Admitted) else judged
+    return _concluded(stack, judged) if isinstance(judged, Admitted) else judged
 
 
 def judge(
@@ -58,7 +59,7 @@ def judge(
         content = event.content_hash()
         if known and known.content == content:
             return Finding("duplicate", arrival, event)
-        return Admitted(arrival, *_admitted(stack, live, arrival, event, content))
+        return Admitted(arrival, *_admitted(stack, live, arrival, event, content), contested=bool(known))
     except InvalidEventError as error:
         return _refused(stack, arrival, event, content, str(error))
     except (BotoCoreError, ClientError, FactbusError):
@@ -68,11 +69,19 @@ def judge(
         return _refused(stack, arrival, event, None, f"factbus failed on it with {type(error).__name__}")
 
 
-def record_alone(stack: Stack, admitted: Admitted) -> Finding:
+def record_all(stack: Stack, admitted: Sequence[Admitted]) -> list[Finding | Exception]:
+    """Together where it can, and the rest one by one."""
+    shared = iter(record_together(stack, [(each.live, each.fact) for each in admitted if not each.contested]))
+    results = [(each, None if each.contested else next(shared)) for each in admitted]
+    return concurrently(lambda pair: _concluded(stack, *pair), results, waits=lambda pair: pair[1] is None)
+
+
+def _concluded(stack: Stack, admitted: Admitted, result: Recording | Taken | None = None) -> Finding:
+    """Records it by itself, unless a shared transaction has given its `result`."""
     arrival, event = admitted.arrival, admitted.fact.event
-    result = record(stack, admitted.live, admitted.fact)
+    result = result or record(stack, admitted.live, admitted.fact)
     if not isinstance(result, Taken):
-        return admitted.recorded(result)
+        return Finding("recorded", arrival, event, result)
     if result.conflict:
         return Finding("conflict", _with_payload(arrival, event), event, reason=CONFLICT)
     return Finding("copy" if result.bus_id == arrival.bus_id else "duplicate", arrival, event)

@@ -17,9 +17,8 @@ from factbus.domain.arrival import Arrival, read_arrival
 from factbus.domain.event import SYSTEM_CATEGORY, Event, InvalidEventError
 from factbus.domain.own_events import HEARTBEAT
 from factbus.ingest.admission import envelope_of, key_of
-from factbus.ingest.examination import Admitted, Finding, judge, record_alone
-from factbus.ingest.recording import record_together
-from factbus.ingest.refusals import note_duplicate, refuse
+from factbus.ingest.examination import Admitted, Finding, judge, record_all
+from factbus.ingest.refusals import leave_traces
 
 _LIKELY_COPY_SECONDS = 1.5  # a little under the catch-all's delay
 _LARGE_EVENT_SECONDS = 12
@@ -95,35 +94,17 @@ class Intake:
         return again
 
     def _concluded(self, live: Live, judged: Sequence[_Judged]) -> list[Finding | Exception]:
-        """Records what was admitted, together where it can, and leaves the trace of the rest."""
-        admitted = [(each.live, each.fact) for each in judged if isinstance(each, Admitted)]
-        together = {id(each.fact): each for each in record_together(self._stack, admitted)}
-
-        def conclude(each: _Judged) -> Finding:
-            if isinstance(each, Exception):
-                raise each
-            return self._leave_trace(
-                live, record_alone(self._stack, each) if isinstance(each, Admitted) else each
-            )
-
-        def has_writes_left(each: _Judged) -> bool:
-            return not isinstance(each, Finding) or each.outcome not in ("recorded", "copy")
-
-        judged = [
-            each.recorded(together[id(each.fact)])
-            if isinstance(each, Admitted) and id(each.fact) in together
-            else each
-            for each in judged
-        ]
-        return concurrently(conclude, judged, waits=has_writes_left)
-
-    def _leave_trace(self, live: Live, finding: Finding) -> Finding:
-        first = True
-        if finding.outcome == "duplicate" and finding.event:
-            first = note_duplicate(self._stack, live, finding.arrival, finding.event)
-        elif finding.outcome == "conflict" or finding.outcome == "rejected":
-            first = refuse(self._stack, live, finding, finding.outcome)
-        return finding if first else finding._replace(outcome="copy")
+        """Records what was admitted, and leaves the trace of what made no fact."""
+        recorded = iter(record_all(self._stack, [each for each in judged if isinstance(each, Admitted)]))
+        found = [next(recorded) if isinstance(each, Admitted) else each for each in judged]
+        factless = {
+            at: each
+            for at, each in enumerate(found)
+            if isinstance(each, Finding) and each.outcome not in ("recorded", "copy")
+        }
+        for at, traced in zip(factless, leave_traces(self._stack, live, [*factless.values()]), strict=True):
+            found[at] = traced
+        return found
 
 
 def follow_up(stack: Stack, findings: Sequence[Finding], counts: Counter[str]) -> None:

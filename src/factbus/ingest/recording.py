@@ -1,5 +1,6 @@
 """Records a fact with all that must commit together with it."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
 from factbus.aws.concurrently import concurrently
@@ -14,6 +15,9 @@ from factbus.ingest.committing import Recording, commit, commit_together, rows_o
 
 __all__ = ["Recording", "record", "record_together"]
 
+_SHARED_TRIES = 2
+_log = logging.getLogger(__name__)
+
 _Judged = tuple[Live, Fact]
 
 
@@ -24,26 +28,36 @@ def record(stack: Stack, live: Live, fact: Fact) -> Recording | Taken:
     return commit(stack, live, fact)
 
 
-def record_together(stack: Stack, judged: Sequence[_Judged]) -> list[Recording]:
-    """Saves calls by sharing transactions. Pass each fact that it leaves out to `record`.
+def record_together(stack: Stack, judged: Sequence[_Judged]) -> list[Recording | Taken | None]:
+    """Saves calls by sharing transactions. Pass each fact for which it gives None to `record`.
 
-    It leaves out all of a transaction that fails, whatever the cause, so one fact never holds up another.
+    That is so for all of a transaction that fails, so one fact never holds up another.
     """
-    groups = [group for group in _groups(judged) if len(group) > 1]
-    results = concurrently(lambda group: commit_together(stack, group), groups)
-    return [recording for result in results if not isinstance(result, Exception) for recording in result]
+    results: list[Recording | Taken | None] = [None] * len(judged)
+
+    def share(group: list[int]) -> None:
+        for _ in range(_SHARED_TRIES):  # the second is without those that another copy has just recorded
+            if len(group := [at for at in group if results[at] is None]) > 1:
+                committed = commit_together(stack, [judged[at] for at in group])
+                for at, result in zip(group, committed, strict=True):
+                    results[at] = result
+
+    for failure in filter(None, concurrently(share, list(_groups([fact for _, fact in judged])))):
+        _log.warning("a shared transaction failed, so each fact gets its own", exc_info=failure)
+    return results
 
 
-def _groups(judged: Sequence[_Judged]) -> Iterator[list[_Judged]]:
-    group: list[_Judged] = []
-    seen: set[str] = set()
-    for live, fact in judged:
+def _groups(facts: Sequence[Fact]) -> Iterator[list[int]]:
+    group: list[int] = []
+    room, seen = TRANSACTION_ITEMS, set()
+    for at, fact in enumerate(facts):
         # A transaction cannot name a row twice, and an incident's row is contended.
         if fact.key in seen or fact.event.category == incident.CATEGORY:
             continue
-        if sum(rows_of(each) for _, each in group) + rows_of(fact) > TRANSACTION_ITEMS:
+        if rows_of(fact) > room:
             yield group
-            group = []
+            group, room = [], TRANSACTION_ITEMS
         seen.add(fact.key)
-        group.append((live, fact))
+        group.append(at)
+        room -= rows_of(fact)
     yield group

@@ -1,9 +1,12 @@
 """Leaves the trace of an arrival that made no fact. Each step can be repeated, as copies of it may race."""
 
+from collections.abc import Sequence
 from typing import Literal
 
+from factbus.aws.concurrently import concurrently
 from factbus.aws.live_config import Live
 from factbus.aws.stack import Stack
+from factbus.aws.table import StoreBusyError
 from factbus.dead_letters.filing import file_letter
 from factbus.dead_letters.of_arrivals import arrival_letter
 from factbus.delivery.ringing import ring
@@ -18,9 +21,38 @@ from factbus.ingest.admission import key_of
 from factbus.ingest.examination import Finding
 from factbus.ingest.recording import Recording, record
 
+_Kept = tuple[Sighting, float]
+"""With the time until which it is kept."""
 
-def note_duplicate(stack: Stack, live: Live, arrival: Arrival, event: Event) -> bool:
-    """False if another copy of this bus event has been counted."""
+
+def leave_traces(stack: Stack, live: Live, findings: Sequence[Finding]) -> list[Finding | Exception]:
+    """For duplicates, conflicts and rejections. One that another copy has left already becomes a copy."""
+
+    def sighted(finding: Finding) -> _Kept:
+        if finding.outcome == "duplicate" and finding.event:
+            return _duplicate(stack, live, finding.arrival, finding.event)
+        return _refuse(stack, live, finding, "conflict" if finding.outcome == "conflict" else "rejected")
+
+    sightings = concurrently(sighted, findings, waits=lambda each: each.outcome != "duplicate")
+    try:
+        noted = iter(
+            stack.facts.note_sightings(each for each in sightings if not isinstance(each, Exception))
+        )
+    except Exception as error:
+        return [error] * len(findings)
+
+    def traced(finding: Finding, first: bool | None) -> Finding | Exception:
+        if first is None:
+            return StoreBusyError()
+        return finding if first else finding._replace(outcome="copy")
+
+    return [
+        sighting if isinstance(sighting, Exception) else traced(finding, next(noted))
+        for finding, sighting in zip(findings, sightings, strict=True)
+    ]
+
+
+def _duplicate(stack: Stack, live: Live, arrival: Arrival, event: Event) -> _Kept:
     now = stack.now()
     sighting = Sighting(
         bus_id=arrival.bus_id,
@@ -31,13 +63,10 @@ def note_duplicate(stack: Stack, live: Live, arrival: Arrival, event: Event) -> 
         name=event.name,
         correlation_id=event.correlation_id,
     )
-    return stack.facts.note_sighting(
-        sighting, now + live.config.category(event.category).retention_days * DAY
-    )
+    return sighting, now + live.config.category(event.category).retention_days * DAY
 
 
-def refuse(stack: Stack, live: Live, finding: Finding, kind: Literal["conflict", "rejected"]) -> bool:
-    """False if another copy of this bus event has been counted."""
+def _refuse(stack: Stack, live: Live, finding: Finding, kind: Literal["conflict", "rejected"]) -> _Kept:
     letter = arrival_letter(live.config, finding.arrival, kind, finding.reason, stack.now())
     recorded = None
     if kind == "conflict" and finding.event and (fact := stack.facts.get(key_of(finding.event))):
@@ -55,7 +84,7 @@ def refuse(stack: Stack, live: Live, finding: Finding, kind: Literal["conflict",
     )
     if auditor := live.config.settings.audit:
         _audit(stack, live, auditor, sighting, letter.reason, letter.expires_at)
-    return stack.facts.note_sighting(sighting, letter.expires_at)
+    return sighting, letter.expires_at
 
 
 def _audit(stack: Stack, live: Live, auditor: str, sighting: Sighting, reason: str, until: float) -> None:
