@@ -1,7 +1,6 @@
 """A deployed local stack with metered functions, its consumers, and the events to send it."""
 
 import base64
-import json
 import random
 import tempfile
 import time
@@ -89,17 +88,10 @@ class Rig:
 
 
 @contextmanager
-def new_rig(fan_out: int = 0, *, flat_out: bool = False) -> Iterator[Rig]:
-    """With `flat_out`, it has the concurrency that is fastest on two cores, and not the defaults."""
-    sections, context = config_sections(fan_out), {}
-    if flat_out:
-        context["intake_concurrency"] = 8
-        for consumer in sections["consumers"].values():
-            consumer["max_in_flight"] = 40
+def new_rig(fan_out: int = 0) -> Iterator[Rig]:
+    """With default settings."""
     with tempfile.TemporaryDirectory(prefix="factbus-bench-") as scratch, Sink() as sink:
-        config = write_config(Path(scratch, "config"), sink.url, **sections)
-        Path(scratch, "state").mkdir()
-        Path(scratch, "state", "cdk.json").write_text(json.dumps({"context": context}))
+        config = write_config(Path(scratch, "config"), sink.url, **config_sections(fan_out))
         with deployed(config, Path(scratch, "state"), sink) as stack:
             meter = Meter(stack.clients["lambda"], Path(scratch, "meter"))
             for function in ("ingest", "relay", "sweep", "chores"):

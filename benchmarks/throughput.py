@@ -13,7 +13,7 @@ from benchmarks.baselines import deploy_floor, deploy_textbook
 from benchmarks.figure import Figure
 from benchmarks.rig import Pipeline, Rig, bench_event, new_rig
 
-EVENTS, ROUNDS = 2000, 3
+EVENTS, ROUNDS = 2000, 5
 
 
 def job(rig: Rig, pipeline: Pipeline, count: int = EVENTS) -> dict[str, float]:
@@ -37,7 +37,7 @@ def job(rig: Rig, pipeline: Pipeline, count: int = EVENTS) -> dict[str, float]:
 
 
 def run() -> Iterator[Figure]:
-    with new_rig(flat_out=True) as rig:
+    with new_rig() as rig:
         pipelines = {
             "factbus": rig.factbus("a", "b"),
             "textbook": deploy_textbook(rig),
@@ -55,6 +55,7 @@ def run() -> Iterator[Figure]:
     ratios = [each["factbus"]["events/s"] / each["textbook"]["events/s"] for each in rounds]
     yield Figure("throughput against the textbook pipeline", statistics.median(ratios), "x", "at least 4")
     yield Figure("the same, in the worst round", min(ratios), "x")
+    yield Figure("the same, in the best round", max(ratios), "x")
 
 
 def _cpu_seconds() -> float:

@@ -1,12 +1,13 @@
 """Intake queues -> facts."""
 
+import os
 from typing import Any
 
 from factbus.aws.lambda_runtime import Context, answer_batch, start
 from factbus.ingest.intake import Intake
 
 stack = start()
-intake = Intake(stack)
+intake = Intake(stack, int(os.environ["FACTBUS_INTAKE_BATCH"]))
 
 
 def handler(event: dict[str, Any], context: Context) -> dict[str, Any]:

@@ -148,7 +148,7 @@ class Injector:
         refusal = {"Error": {"Code": self.dice.choice(["ThrottlingError", "TransactionConflict"])}}
         responses = [next(answers) if each in passed else refusal for each in statements]
         for statement, response in zip(statements, responses, strict=True):
-            if "Error" not in response:
+            if "Error" not in response and statement["Statement"].startswith("UPDATE"):
                 self._recorded(statement["Parameters"][-3]["S"])
         return {"Responses": responses}
 

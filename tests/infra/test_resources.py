@@ -105,6 +105,12 @@ def test_functions_are_arm_python_313_with_bounded_logs_and_no_cut_off_or_reserv
         assert json.loads(function["Environment"]["Variables"]["FACTBUS_MANIFEST"])["stage"] == "dev"
 
 
+def test_ingest_takes_a_hundred_events_from_a_backlog(templates):
+    assert (
+        templates.functions["factbus-dev_ingest"]["Environment"]["Variables"]["FACTBUS_INTAKE_BATCH"] == "100"
+    )
+
+
 def test_the_sweep_runs_each_minute_and_is_never_repeated(templates):
     rule = templates.named("AWS::Events::Rule", "Name")["factbus-dev_sweep"]
     assert rule["ScheduleExpression"] == "rate(1 minute)"

@@ -18,6 +18,7 @@ OPERATOR = f"arn:aws:iam::{ACCOUNT}:role/on-call"
     [
         ("dynamodb:GetItem", FACTS, {"ingest", "chores", "sweep"}),
         ("dynamodb:PartiQLUpdate", FACTS, {"ingest", "relay", "chores", "sweep"}),
+        ("dynamodb:PartiQLInsert", FACTS, {"ingest"}),
         ("dynamodb:Scan", FACTS, set()),
         ("dynamodb:BatchExecuteStatement", "*", set()),
         ("s3:GetObject", f"{BUCKET}/payloads/x", {"ingest", "chores", "sweep"}),
@@ -30,6 +31,8 @@ OPERATOR = f"arn:aws:iam::{ACCOUNT}:role/on-call"
         ("sqs:ReceiveMessage", queue_arn("to_alpha"), {"relay"}),
         ("sqs:ChangeMessageVisibility", queue_arn("to-spare"), {"relay"}),
         ("sqs:ReceiveMessage", queue_arn("to_beta.fifo"), set()),
+        ("sqs:SendMessage", queue_arn("to_alpha"), {"ingest", "relay", "chores", "sweep"}),
+        ("sqs:SendMessage", queue_arn("to_beta.fifo"), {"ingest", "chores", "sweep"}),
         ("sqs:SendMessage", queue_arn("intake_private"), {"ingest", "chores", "sweep"}),
         ("sqs:SendMessage", queue_arn("to_alpha", stage="dev-2"), set()),
     ],

@@ -54,24 +54,32 @@ def test_a_delivery_that_kills_every_handler_ends_as_a_dead_letter(bus):
     assert ["died or stalled" in letter.reason for letter in bus.letters()] == [True]
 
 
-def test_a_backlog_collects_no_repeated_messages(bus):
-    events = send(bus, 12)
+@pytest.mark.parametrize(("batches", "doorbells"), [([1, 1, 1], [1, 1, 1]), ([10, 2, 7], [10, 2, 7])])
+def test_a_backlog_collects_no_repeated_messages(bus, batches, doorbells):
+    events = []
+    for count in batches:
+        events += send(bus, count)
+        bus.pass_time(1)
     for _ in range(5):
         bus.pass_time(60)
         bus.sweep()
-    assert len(bus.messages(bus.queue_of("alpha"))) == 12
+    assert bus.doorbells(bus.queue_of("alpha")) == doorbells
     assert states(bus, events) == {("waiting", 0)}
 
 
-def test_a_doorbell_lost_before_a_lasting_backlog_is_still_replaced(bus):
-    [lost] = send(bus, 1)
+@pytest.mark.parametrize("backlog", [[1, 1, 1], [10, 5]])
+@pytest.mark.parametrize("count", [1, 4])
+def test_a_message_lost_before_a_lasting_backlog_is_still_replaced(bus, count, backlog):
+    lost = send(bus, count)
     bus.lose_messages(bus.queue_of("alpha"))
-    bus.pass_time(1)
-    send(bus, 5)
+    for later in backlog:
+        bus.pass_time(1)
+        send(bus, later)
     bus.pass_time(60)
     bus.sweep()
-    ids = [message["body"]["id"] for message in bus.messages(bus.queue_of("alpha"))]
-    assert (len(ids), ids[-1]) == (6, lost["id"])
+    assert bus.doorbells(bus.queue_of("alpha")) == [*backlog, count]
+    last = bus.messages(bus.queue_of("alpha"))[-1]
+    assert {each["body"]["id"] for each in (last, *last.get("more", ()))} == {each["id"] for each in lost}
 
 
 def test_the_sweeps_cost_does_not_grow_with_finished_work(bus):

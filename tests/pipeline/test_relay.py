@@ -74,8 +74,8 @@ def test_a_batch_costs_two_writes_whatever_its_size(bus):
 
 def test_no_call_starts_that_could_not_be_recorded_before_the_deadline(bus, receiver):
     bells = rung(bus, "capped", *(event("test.capped") for _ in range(5)))
-    again = Relay(bus.new_stack()).handle(bells, bus.clock() + 45)
-    assert (len(receiver.calls("/capped")), again) == (2, {"2": 0, "3": 0, "4": 0})
+    Relay(bus.new_stack()).handle(bells, bus.clock() + 45)
+    assert (len(receiver.calls("/capped")), bus.doorbells("queue")) == (2, [3])
 
 
 def test_retries_back_off_exponentially_under_one_key(bus, receiver):
@@ -109,11 +109,13 @@ def test_retry_after_is_honoured(bus, receiver, status, as_date):
         (Answer(500, "the event said text-41"), "HTTP 500"),
         (Answer(302, headers={"Location": "/elsewhere"}), "redirects are not followed"),
         (Answer(hang_up=True), "the connection broke"),
-        (Answer(delay=0.6), "timed out"),
+        (Answer(delay=1), "timed out"),
     ],
 )
 def test_a_failing_consumers_delivery_ends_in_the_dlq(bus, receiver, answer, reason):
-    one_consumer(bus, retry={"attempts": 2, "backoff_seconds": 0}, timeout_seconds=0.3)
+    one_consumer(
+        bus, retry={"attempts": 2, "backoff_seconds": 0}, timeout_seconds=0.3 if answer.delay else 10
+    )
     receiver.answer("/only", answer)
     sent = event("test.ping", {"n": 1})
     bus.put(sent)

@@ -8,6 +8,7 @@ from moto import mock_aws
 
 from factbus.aws import schema
 from factbus.aws.clients import Clients
+from factbus.aws.lambda_runtime import hide_until_due
 from factbus.aws.manifest import Manifest
 from factbus.aws.stack import Stack
 from factbus.config import load_config
@@ -112,6 +113,10 @@ class InProcess:
     def messages(self, queue):
         return [json.loads(each.body) for each in self._sqs.queues[queue]]
 
+    def doorbells(self, queue):
+        """How many each message holds."""
+        return [1 + len(each.get("more", ())) for each in self.messages(queue)]
+
     def sqs_messages(self, queue):
         return self._sqs.queues[queue]
 
@@ -148,7 +153,7 @@ class InProcess:
         while self._sqs.queues[queue] and (batch := queues.receive(queue, hide_for=_VISIBILITY)):
             again = self.around_invocation(handle, batch, self.clock() + 330)
             queues.delete([each for each in batch if each.id not in again])
-            queues.hide([(each, again[each.id]) for each in batch if each.id in again])
+            hide_until_due(self.stack, batch, again)
             handled += len(batch)
         return handled
 

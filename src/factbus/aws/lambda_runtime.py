@@ -10,8 +10,10 @@ from aws_lambda_powertools import Logger
 from factbus.aws.queues import LONGEST_DELAY, Message, messages_of
 from factbus.aws.stack import Stack
 
-Again = dict[str, float]
-"""The messages to see again, by id, and after how many seconds. All others are deleted."""
+Again = dict[str, float | None]
+"""The messages to see again, by id: after how many seconds, or None if that is set. Others are deleted."""
+Handle = Callable[[Sequence[Message], float], Again]
+"""Takes a batch, and the time by which it must be done."""
 
 _log = logging.getLogger(__name__)
 
@@ -38,12 +40,7 @@ def retry_delay(message: Message) -> float:
     return min(2.0 ** min(message.receives - 1, 10), LONGEST_DELAY)
 
 
-def answer_batch(
-    stack: Stack,
-    event: Mapping[str, Any],
-    context: Context,
-    handle: Callable[[Sequence[Message], float], Again],
-) -> dict[str, Any]:
+def answer_batch(stack: Stack, event: Mapping[str, Any], context: Context, handle: Handle) -> dict[str, Any]:
     """Powertools' batch processor takes one record at a time and knows no deadline, so it is not used."""
     messages = messages_of(event)
     try:
@@ -51,9 +48,14 @@ def answer_batch(
     except Exception:
         _log.exception("the batch failed, and will come again")
         again = {message.id: retry_delay(message) for message in messages}
+    hide_until_due(stack, messages, again)
+    return {"batchItemFailures": [{"itemIdentifier": message_id} for message_id in again]}
+
+
+def hide_until_due(stack: Stack, messages: Sequence[Message], again: Again) -> None:
+    waits = [(message, seconds) for message in messages if (seconds := again.get(message.id)) is not None]
     try:
-        if again:
-            stack.queues.hide([(message, again[message.id]) for message in messages if message.id in again])
+        if waits:
+            stack.queues.hide(waits)
     except Exception:
         _log.exception("messages keep their queue's visibility timeout")
-    return {"batchItemFailures": [{"itemIdentifier": message_id} for message_id in again]}

@@ -2,12 +2,13 @@
 
 import math
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from botocore.exceptions import ClientError
 
+from factbus.aws.all_of import all_of
 from factbus.aws.clients import error_code
 from factbus.aws.schema import FORMAT
 from factbus.aws.table import NewerFormatError, chunks
@@ -17,6 +18,7 @@ from factbus.errors import FactbusError
 T = TypeVar("T")
 
 LONGEST_DELAY = 900
+FULL_BATCH = 10
 DEAD_LETTER_SOURCE = "DeadLetterQueueSourceArn"
 _BATCH_BYTES = 1_000_000
 _WAITS = (0, 0.05, 0.2)  # before each try of the entries that SQS failed; the SDK repeats only whole calls
@@ -101,7 +103,7 @@ class Queues:
         """False if it took more than one try, so that the queue may hold it twice."""
         return self._send(queue, [message])
 
-    def receive(self, queue: str, *, hide_for: float, wait: int = 1, most: int = 10) -> list[Message]:
+    def receive(self, queue: str, *, hide_for: float, wait: int = 1, most: int = FULL_BATCH) -> list[Message]:
         """With no wait, SQS samples its servers and may answer that a full queue is empty."""
         response = self._client.receive_message(
             QueueUrl=self.url(queue),
@@ -144,7 +146,8 @@ class Queues:
         return Depth(*(int(found["Attributes"][name]) for name in names))
 
     def _send(self, queue: str, messages: Sequence[Outgoing]) -> bool:
-        batches = _batches([_entry(number, each) for number, each in enumerate(messages)])
+        entries = [_entry(number, each) for number, each in enumerate(messages)]
+        batches = packed(entries, lambda entry: entry["MessageBody"])
         results = [self._persist(self._client.send_message_batch, queue, batch) for batch in batches]
         if failed := [failure for result in results for failure in result.failed]:
             raise SendError(f"{queue} refused {len(failed)} of {len(messages)}: {failed[0]['Code']}")
@@ -166,38 +169,46 @@ class Queues:
         return _Result(list(failures.values()), repeated=tries > 1)
 
     def _for_each(self, call: Any, entries: Sequence[tuple[Message, dict[str, int]]]) -> list[Message]:
-        failed = []
-        for queue in {message.queue for message, _ in entries}:
-            for chunk in chunks([entry for entry in entries if entry[0].queue == queue], 10):
-                batch = [
-                    {"Id": str(number), "ReceiptHandle": message.receipt, **more}
-                    for number, (message, more) in enumerate(chunk)
-                ]
-                failed += [chunk[int(each["Id"])][0] for each in self._persist(call, queue, batch).failed]
-        return failed
+        def refused(chunk: Sequence[tuple[Message, dict[str, int]]]) -> list[Message]:
+            batch = [
+                {"Id": str(number), "ReceiptHandle": message.receipt, **more}
+                for number, (message, more) in enumerate(chunk)
+            ]
+            return [
+                chunk[int(each["Id"])][0] for each in self._persist(call, chunk[0][0].queue, batch).failed
+            ]
+
+        queues = {message.queue for message, _ in entries}
+        by_queue = ([entry for entry in entries if entry[0].queue == queue] for queue in queues)
+        batches = [chunk for own in by_queue for chunk in chunks(own, FULL_BATCH)]
+        return [message for failed in all_of(refused, batches) for message in failed]
+
+
+def body_of(content: object) -> str:
+    text = f'{{"v":{FORMAT},{jsontext.dumps(content)[1:].decode()}'
+    # SQS forbids these two characters. They can only stand inside a JSON string, where an escape will do.
+    return text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
+
+
+def packed(items: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+    """In tens, or fewer where those would not fit a request."""
+    batch: list[T] = []
+    room = _BATCH_BYTES
+    for item in items:
+        size = len(text_of(item).encode())
+        if batch and (len(batch) == FULL_BATCH or size > room):
+            yield batch
+            batch, room = [], _BATCH_BYTES
+        batch.append(item)
+        room -= size
+    if batch:
+        yield batch
 
 
 def _entry(number: int, message: Outgoing) -> dict[str, Any]:
-    text = f'{{"v":{FORMAT},{jsontext.dumps(message.content)[1:].decode()}'
-    # SQS forbids these two characters. They can only stand inside a JSON string, where an escape will do.
-    body = text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
-    entry: dict[str, Any] = {"Id": str(number), "MessageBody": body}
+    entry: dict[str, Any] = {"Id": str(number), "MessageBody": body_of(message.content)}
     if message.delay > 0:
         entry["DelaySeconds"] = min(math.ceil(message.delay), LONGEST_DELAY)
     if message.group:
         entry |= {"MessageGroupId": message.group, "MessageDeduplicationId": message.unique}
     return entry
-
-
-def _batches(entries: Sequence[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
-    batch: list[dict[str, Any]] = []
-    room = _BATCH_BYTES
-    for entry in entries:
-        size = len(entry["MessageBody"].encode())
-        if batch and (len(batch) == 10 or size > room):
-            yield batch
-            batch, room = [], _BATCH_BYTES
-        batch.append(entry)
-        room -= size
-    if batch:
-        yield batch

@@ -7,29 +7,31 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import msgspec
+from msgspec.structs import replace
 
 from factbus.aws.concurrently import concurrently
 from factbus.aws.lambda_runtime import Again, retry_delay
-from factbus.aws.queues import Message, read_content
+from factbus.aws.queues import Message
 from factbus.aws.stack import Stack
 from factbus.delivery.attempt import Caller, attempt
 from factbus.delivery.callers import HttpCallers
 from factbus.delivery.circuit import admitted, note_answers
+from factbus.delivery.hearing import Heard, Wait, fitting_share, hand_back, hear, put_back
 from factbus.delivery.ledger import Ledger, Move
 from factbus.domain.answer import Answer
 from factbus.domain.delivery import Delivery
-from factbus.domain.doorbell import Doorbell
+from factbus.domain.layout import BATCH_SIZE
 from factbus.domain.own_events import HEARTBEAT_CONSUMER
 
 REMOVED = "the consumer was removed from the registry"
 _SETTLING_SECONDS = 15  # kept back, from the deadline and in the lease, for recording the answers
 _SLACK_SECONDS = 5  # for fetching secrets and large events
+_SHARE_SECONDS = 1  # an invocation takes more than a batch only where that should be done so soon
 _FLUSH_SECONDS = 0.5
 _UNMADE = Answer(kind="unreachable", detail="not called: too little of its lease was left")
 _log = logging.getLogger(__name__)
 
-_Rung = tuple[Message, Doorbell]
-_Claimed = tuple[Message, Doorbell, Delivery]
+_Claimed = tuple[Heard, Delivery]
 
 
 class _Pulse:
@@ -47,78 +49,87 @@ class Relay:
         self._stack = stack
         self._ledger = Ledger(stack)
         self._callers = HttpCallers(stack)
+        self._pace: dict[str, float] = {}
+        """By consumer: the deliveries a second of its last batch."""
 
     def handle(self, messages: Sequence[Message], deadline: float) -> Again:
-        by_consumer: dict[str, list[_Rung]] = defaultdict(list)  # the spare queue is shared
+        by_consumer: dict[str, list[Heard]] = defaultdict(list)  # the spare queue is shared
         for message in messages:
             try:
-                bell = read_content(message, Doorbell)
+                for each in hear(message):
+                    by_consumer[each.bell.delivery.consumer].append(each)
             except msgspec.DecodeError:
                 _log.error("dropped a message that is no doorbell", extra={"message_id": message.id})
-            else:
-                by_consumer[bell.delivery.consumer].append((message, bell))
         groups = list(by_consumer.items())
         again: Again = {}
         results = concurrently(lambda group: self._serve(*group, deadline), groups)
-        for (name, rung), result in zip(groups, results, strict=True):
+        for (name, heard), result in zip(groups, results, strict=True):
             if isinstance(result, Exception):
                 _log.error("doorbells will come again", exc_info=result, extra={"consumer": name})
-                result = {message.id: retry_delay(message) for message, _ in rung}
+                result = {each.message.id: retry_delay(each.message) for each in heard}
             again |= result
         return again
 
-    def _serve(self, name: str, rung: list[_Rung], deadline: float) -> Again:
+    def _serve(self, name: str, heard: list[Heard], deadline: float) -> Again:
         if name == HEARTBEAT_CONSUMER:
-            return self._deliver(name, _Pulse(), rung, 1, 1, deadline)
+            return self._deliver(name, _Pulse(), heard, 1, 1, deadline)
         live = self._stack.live_config.get()
         if name not in live.config.consumers:
             live = self._stack.live_config.get(fresh=True)
         consumer = live.config.consumers.get(name)
         if consumer is None:
-            return self._again(rung, self._ledger.bury([bell.delivery for _, bell in rung], REMOVED))
+            moves = self._ledger.bury([each.bell.delivery for each in heard], REMOVED)
+            return put_back(self._stack, self._waits(heard, moves))
         if consumer.pulled:
             return {}  # a deploy gave it to a worker, and the sweep rings there
-        rung = rung[: admitted(self._stack, name, len(rung))]
+        heard = heard[: admitted(self._stack, name, len(heard))]
         caller = self._callers.get(live.config, name)
         threads = live.layout.threads(name, consumer.max_in_flight)
-        return self._deliver(name, caller, rung, threads, consumer.timeout_seconds, deadline)
+        return self._deliver(name, caller, heard, threads, consumer.timeout_seconds, deadline)
 
     def _deliver(
-        self, name: str, caller: Caller, rung: list[_Rung], threads: int, timeout: float, deadline: float
+        self, name: str, caller: Caller, heard: list[Heard], threads: int, timeout: float, deadline: float
     ) -> Again:
-        # Lease no more than could all time out and still be recorded before the deadline.
-        seconds_left = deadline - self._stack.now() - _SETTLING_SECONDS - _SLACK_SECONDS
-        fitting = threads * max(0, int(seconds_left // timeout))
-        again: Again = {message.id: 0 for message, _ in rung[fitting:]}
-        rung = rung[:fitting]
-        calling_seconds = math.ceil(len(rung) / threads) * timeout + _SLACK_SECONDS
+        # A batch's worth may all time out, and must still be recorded before the deadline.
+        started = self._stack.now()
+        rounds = max(0, int((deadline - started - _SETTLING_SECONDS - _SLACK_SECONDS) // timeout))
+        sure = min(len(heard), BATCH_SIZE, threads * rounds)
+        likely = int(self._pace.get(name, 0) * _SHARE_SECONDS) if sure else 0
+        kept = fitting_share(heard, max(sure, likely))
+        heard, handed_back = heard[:kept], hand_back(self._stack, heard[kept:])
+        calling_seconds = math.ceil(min(kept, sure) / threads) * timeout + _SLACK_SECONDS
         calls_end = self._stack.now() + calling_seconds
-        claims = self._ledger.claim([bell.delivery for _, bell in rung], calling_seconds + _SETTLING_SECONDS)
+        claims = self._ledger.claim(
+            [each.bell.delivery for each in heard], calling_seconds + _SETTLING_SECONDS
+        )
         claimed: list[_Claimed] = []
-        for (message, bell), (move, mine) in zip(rung, claims, strict=True):
+        waits: list[Wait] = []
+        for each, (move, mine) in zip(heard, claims, strict=True):
             if mine and move.delivery:
-                claimed.append((message, bell, move.delivery))
+                claimed.append((each, move.delivery))
             else:
-                again |= self._again([(message, bell)], [move])
+                waits += self._waits([each], [move])
         for answered in self._call(caller, claimed, threads, timeout, calls_end):
-            tried = [(delivery, answer) for (_, _, delivery), answer in answered]
-            again |= self._again([each[:2] for each, _ in answered], self._ledger.settle(tried))
+            tried = [(delivery, answer) for (_, delivery), answer in answered]
+            waits += self._waits([each for (each, _), _ in answered], self._ledger.settle(tried))
             note_answers(self._stack, name, [each for each in tried if each[1] is not _UNMADE])
-        return again
+        if claimed:
+            self._pace[name] = len(claimed) / max(self._stack.now() - started, 0.001)
+        return handed_back | put_back(self._stack, waits)
 
     def _call(
         self, caller: Caller, claimed: list[_Claimed], threads: int, timeout: float, calls_end: float
     ) -> Iterator[list[tuple[_Claimed, Answer]]]:
         """Yields answers in groups as they come, so that a slow call holds up no other receipt."""
 
-        def in_time(bell: Doorbell, delivery: Delivery) -> Answer:
+        def in_time(heard: Heard, delivery: Delivery) -> Answer:
             # A call that could outlast its lease could be made again while it runs.
             if self._stack.now() + timeout > calls_end:
                 return _UNMADE
-            return attempt(self._stack, caller, bell, delivery)
+            return attempt(self._stack, caller, heard.bell, delivery)
 
         pool = ThreadPoolExecutor(threads)
-        pending = {pool.submit(in_time, *each[1:]): each for each in claimed}
+        pending = {pool.submit(in_time, *each): each for each in claimed}
         while pending:
             if done := wait(pending, timeout=_FLUSH_SECONDS).done:
                 yield [(pending.pop(future), future.result()) for future in done]
@@ -133,7 +144,9 @@ class Relay:
                 for future, each in pending.items()
             ]
 
-    def _again(self, rung: Sequence[_Rung], moves: Sequence[Move]) -> Again:
+    def _waits(self, heard: Sequence[Heard], moves: Sequence[Move]) -> Iterator[Wait]:
+        """Those that must come again, each with its row as it now stands."""
         now = self._stack.now()
-        waits = {message.id: move.again_in(now) for (message, _), move in zip(rung, moves, strict=True)}
-        return {message_id: seconds for message_id, seconds in waits.items() if seconds is not None}
+        for each, move in zip(heard, moves, strict=True):
+            if move.delivery and (seconds := move.again_in(now)) is not None:
+                yield each._replace(bell=replace(each.bell, delivery=move.delivery)), seconds

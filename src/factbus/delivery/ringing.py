@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from factbus.aws.concurrently import concurrently
-from factbus.aws.queues import Outgoing
+from factbus.aws.queues import Outgoing, body_of, packed
 from factbus.aws.schema import RELAY_OUTBOX, outbox_prefix
 from factbus.aws.stack import Stack
 from factbus.domain import jsontext
@@ -18,10 +19,10 @@ from factbus.domain.decision import Restrictions
 from factbus.domain.delivery import Delivery
 from factbus.domain.doorbell import Chore, Doorbell
 from factbus.domain.event import Event
-from factbus.domain.layout import Layout
+from factbus.domain.layout import ConsumerQueue, Layout
 from factbus.domain.scrub import scrubbed
 
-_INLINE_BYTES = 96 * 1024  # ten of them fit one SQS request
+_INLINE_BYTES = 96 * 1024  # ten of them fit one SQS message
 _log = logging.getLogger(__name__)
 
 
@@ -35,7 +36,7 @@ class Ring(NamedTuple):
 def ring(stack: Stack, layout: Layout, rings: Iterable[Ring]) -> None:
     """Never raises: the rows are committed, so the sweep rings again for whatever fails here."""
     bodies = _Bodies(stack)
-    by_queue: dict[str, list[Outgoing]] = defaultdict(list)
+    by_queue: dict[ConsumerQueue, list[Doorbell]] = defaultdict(list)
     for each in rings:
         delivery = each.delivery
         queue = layout.queue_for(delivery.consumer, delivery.priority)
@@ -44,13 +45,24 @@ def ring(stack: Stack, layout: Layout, rings: Iterable[Ring]) -> None:
         except Exception:
             _log.exception("a doorbell was not made", extra={"correlation_id": delivery.correlation_id})
             continue
-        by_queue[stack.names.resource(queue.suffix)].append(
-            _ordered(bell) if queue.pulled else Outgoing(bell)
-        )
-    sends = list(by_queue.items())
-    for (name, _), failure in zip(sends, concurrently(lambda s: stack.queues.send(*s), sends), strict=True):
+        by_queue[queue].append(bell)
+
+    def send(queue: ConsumerQueue) -> None:
+        messages = map(_ordered, by_queue[queue]) if queue.pulled else map(Outgoing, shared(by_queue[queue]))
+        stack.queues.send(stack.names.resource(queue.suffix), list(messages))
+
+    for queue, failure in zip(by_queue, concurrently(send, list(by_queue)), strict=True):
         if failure:
-            _log.error("doorbells were not sent", exc_info=failure, extra={"queue": name})
+            _log.error("doorbells were not sent", exc_info=failure, extra={"queue": queue.suffix})
+
+
+def shared(bells: Iterable[Doorbell]) -> list[Doorbell]:
+    """Up to ten to a message. Only those due at one moment share, so the sweep can count their messages."""
+    alike: dict[object, list[Doorbell]] = defaultdict(list)
+    for bell in bells:
+        alike[bell.delivery.consumer, bell.delivery.due].append(bell)
+    groups = (group for together in alike.values() for group in packed(together, body_of))
+    return [replace(first, more=tuple(more)) for first, *more in groups]
 
 
 def ask_for(stack: Stack, chores: Sequence[Chore], delay: float = 0) -> None:

@@ -19,6 +19,8 @@ class Doorbell(Record, frozen=True):
     """Where a large one waits in the bucket."""
     order_key: str | None = None
     """A worker handles deliveries with the same key one after another."""
+    more: tuple["Doorbell", ...] = ()
+    """Those that share its message: of the same push consumer, and due at the same moment."""
 
 
 class Chore(Record, frozen=True):

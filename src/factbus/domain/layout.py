@@ -7,6 +7,9 @@ from factbus.domain.config.consumer import Consumer
 from factbus.domain.decision import Priority, Record
 
 BATCH_SIZE = 10
+INTAKE_BATCH = 100
+"""The most that ingest takes at once from a backlog. One read looks up as many."""
+CATCH_ALL_DELAY_SECONDS = 2
 _LEAST_CONCURRENCY = 2  # of an SQS event source mapping
 
 

@@ -10,7 +10,7 @@ from factbus.domain.own_events import own_event
 from factbus.errors import FactbusError
 from factbus.incidents.queries import find_incident, summary_of
 from factbus.ingest.examination import examine
-from factbus.ingest.intake import follow_up, tally
+from factbus.ingest.following_up import follow_up, tally
 
 
 class IncidentMovedOnError(FactbusError):

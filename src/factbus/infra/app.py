@@ -18,6 +18,7 @@ class _Context(BaseModel):
     config: Path | None = None
     target: Target | None = None
     intake_concurrency: int = DEFAULT_INTAKE_CONCURRENCY
+    intake_batch: int | None = None
     operators: list[str] | str = []
 
 
@@ -31,6 +32,7 @@ def synthesize(app: App, config: Path | None = None, stage: str | None = None) -
         config=context.config or config,
         stage=context.stage or stage or stage_from_environment(),
         intake_concurrency=context.intake_concurrency,
+        intake_batch=context.intake_batch,
         operators=operators.replace(",", " ").split() if isinstance(operators, str) else operators,
         target=target,
         # This one assumes no bootstrap role, so an emulator needs nothing but the bucket for assets.

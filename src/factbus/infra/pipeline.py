@@ -8,18 +8,21 @@ from constructs import Construct
 
 from factbus.aws import schema
 from factbus.domain.event import SYSTEM_SOURCE
-from factbus.domain.layout import SPARE_QUEUE
+from factbus.domain.layout import BATCH_SIZE, INTAKE_BATCH, SPARE_QUEUE
 from factbus.infra import timeouts
 from factbus.infra.access import CHORES_QUEUE, CONSUMER_QUEUES
 from factbus.infra.parts import Parts
+from factbus.infra.target import Target
 
 DEFAULT_INTAKE_CONCURRENCY = 4
 """With the catch-all's 2 and the private queue's 2, this leaves room for high priority in a new account."""
 
 
 class Ingest(Construct):
-    def __init__(self, scope: Construct, id: str, parts: Parts, concurrency: int) -> None:
+    def __init__(self, scope: Construct, id: str, parts: Parts, concurrency: int, batch: int | None) -> None:
         super().__init__(scope, id)
+        # As it is published, MiniStack can lose messages when a function reads a queue that has a mapping.
+        batch = batch or (BATCH_SIZE if parts.target is Target.MINISTACK else INTAKE_BATCH)
         access = parts.access
         function = parts.runtime.make_function(
             "ingest",
@@ -30,6 +33,7 @@ class Ingest(Construct):
                 *access.facts("PartiQLInsert"),
                 *access.consume("intake_*"),
             ],
+            environment={"FACTBUS_INTAKE_BATCH": str(batch)},
         )
         half = max(2, concurrency // 2)
         caps = {"high": min(1000, 2 * concurrency), "normal": concurrency, "catch-all": half, "private": half}
@@ -55,7 +59,7 @@ class Relay(Construct):
                 *access.objects(["GetObject"], schema.RELAY_OUTBOX),
                 *access.list_bucket(),
                 *access.secrets("GetParameter"),
-                *access.send(CHORES_QUEUE),
+                *access.send(CHORES_QUEUE, *CONSUMER_QUEUES),
                 *access.consume(*CONSUMER_QUEUES),
                 keep_off_pulled_queues,
             ],

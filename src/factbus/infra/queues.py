@@ -7,12 +7,11 @@ from aws_cdk import aws_sqs as sqs
 from constructs import Construct
 
 from factbus.domain.config import Config
-from factbus.domain.layout import SPARE_QUEUE, Layout
+from factbus.domain.layout import CATCH_ALL_DELAY_SECONDS, SPARE_QUEUE, Layout
 from factbus.domain.names import Intake, Names
 from factbus.infra import timeouts
 from factbus.infra.waivers import waive
 
-CATCH_ALL_DELAY_SECONDS = 2
 _MAX_RECEIVES = 1000  # SQS's most. Throttles use up receives, and poison is rejected in code.
 
 

@@ -13,7 +13,7 @@ from constructs import Construct
 from factbus.config import find_folder, load_config
 from factbus.domain.config import Config
 from factbus.domain.event import SYSTEM_SOURCE
-from factbus.domain.layout import plan_layout
+from factbus.domain.layout import BATCH_SIZE, INTAKE_BATCH, plan_layout
 from factbus.domain.names import DEFAULT_STAGE, Names
 from factbus.errors import FactbusError
 from factbus.infra.access import Access
@@ -35,6 +35,7 @@ class Factbus(Construct):
 
     `config` is a folder, checked as `factbus check` would, or a config that is already loaded.
     `intake_concurrency` caps the ingest invocations for normal priority; high priority gets twice that.
+    `intake_batch` is the most events that one of them takes from a backlog.
     `operators` are IAM ARNs. If any are given, no one else but the stack may read the dead-letter queues.
     """
 
@@ -46,12 +47,15 @@ class Factbus(Construct):
         config: Config | Path | str | None = None,
         stage: str = DEFAULT_STAGE,
         intake_concurrency: int = DEFAULT_INTAKE_CONCURRENCY,
+        intake_batch: int | None = None,
         operators: Sequence[str] = (),
         target: Target = Target.AWS,
     ) -> None:
         super().__init__(scope, id)
         if not 2 <= intake_concurrency <= 1000:
             raise FactbusError(f"intake_concurrency is {intake_concurrency}: Lambda takes 2 to 1000")
+        if intake_batch is not None and not BATCH_SIZE <= intake_batch <= INTAKE_BATCH:
+            raise FactbusError(f"intake_batch is {intake_batch}: give {BATCH_SIZE} to {INTAKE_BATCH}")
         folder = None
         if not isinstance(config, Config):
             folder = find_folder(Path(config) if config else None)
@@ -59,7 +63,7 @@ class Factbus(Construct):
             config = load_config(folder, warn=warn)
         self.parts = parts = self._foundation(config, folder, Names(stage), target)
         self.bus = parts.bus
-        Ingest(self, "Ingest", parts, intake_concurrency)
+        Ingest(self, "Ingest", parts, intake_concurrency, intake_batch)
         Relay(self, "Relay", parts)
         Upkeep(self, "Upkeep", parts)
         setup = Setup(self, "Setup", parts)
@@ -109,6 +113,7 @@ class FactbusStack(Stack):
         config: Config | Path | str | None = None,
         stage: str = DEFAULT_STAGE,
         intake_concurrency: int = DEFAULT_INTAKE_CONCURRENCY,
+        intake_batch: int | None = None,
         operators: Sequence[str] = (),
         target: Target = Target.AWS,
         **stack_options: Any,
@@ -122,6 +127,7 @@ class FactbusStack(Stack):
             config=config,
             stage=stage,
             intake_concurrency=intake_concurrency,
+            intake_batch=intake_batch,
             operators=operators,
             target=target,
         )

@@ -69,11 +69,17 @@ def judge(
         return _refused(stack, arrival, event, None, f"factbus failed on it with {type(error).__name__}")
 
 
-def record_all(stack: Stack, admitted: Sequence[Admitted]) -> list[Finding | Exception]:
-    """Together where it can, and the rest one by one."""
+def record_all(stack: Stack, admitted: Sequence[Admitted], last_start: float) -> list[Finding | Exception]:
+    """Together where it can, and the rest one by one for as long as there is time."""
     shared = iter(record_together(stack, [(each.live, each.fact) for each in admitted if not each.contested]))
     results = [(each, None if each.contested else next(shared)) for each in admitted]
-    return concurrently(lambda pair: _concluded(stack, *pair), results, waits=lambda pair: pair[1] is None)
+
+    def conclude(each: Admitted, result: Recording | Taken | None) -> Finding:
+        if result is None and stack.now() > last_start:
+            raise FactbusError("the invocation has too little time left to record it")
+        return _concluded(stack, each, result)
+
+    return concurrently(lambda pair: conclude(*pair), results, waits=lambda pair: pair[1] is None)
 
 
 def _concluded(stack: Stack, admitted: Admitted, result: Recording | Taken | None = None) -> Finding:

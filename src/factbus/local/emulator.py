@@ -17,12 +17,7 @@ from factbus.toolchain import cached, uv
 
 HOST = "127.0.0.1"
 _START_SECONDS = 120
-# Its data are Python objects, so each full collection would stall it for longer as they grow.
-_LAUNCH = """
-import gc, runpy
-gc.set_threshold(10_000, 10, 1000)
-runpy.run_module("ministack", run_name="__main__", alter_sys=True)
-"""
+_LAUNCHER = Path(__file__).with_name("ministack_launcher.py")
 # A URL that ends a saved key or value. Inside a message's JSON body, the closing quote would be escaped.
 _QUEUE_HOST = re.compile(rb'http://127\.0\.0\.1:\d+(?=/\d{12}/factbus-[\w.-]+\'?")')
 # Handlers inherit the emulator's environment, so it gets none of the user's credentials or Python paths.
@@ -46,7 +41,7 @@ class Emulator:
         claim_port(self.port)
         self._scratch.mkdir(exist_ok=True)
         self._readdress_queues()
-        command = [str(_python()), "-c", _LAUNCH]
+        command = [str(_python()), "-P", str(_LAUNCHER)]
         self._process = Leashed(command, env=self._environment(), log=self.log)
         deadline = time.monotonic() + _START_SECONDS
         while not self._healthy():

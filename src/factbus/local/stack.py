@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from factbus.aws import schema
 from factbus.aws.manifest import find_manifest
 from factbus.config import load_config
+from factbus.domain.layout import INTAKE_BATCH
 from factbus.domain.names import DEFAULT_STAGE
 from factbus.errors import FactbusError
 from factbus.local.deployment import Deployment
@@ -82,7 +83,8 @@ class LocalStack(EmulatedStack):
         self.emulator.stop()
 
     def _context(self) -> dict[str, str]:
-        return super()._context() | {"target": "ministack"}
+        # Our launcher makes MiniStack's queues safe for larger batches.
+        return super()._context() | {"target": "ministack", "intake_batch": str(INTAKE_BATCH)}
 
 
 @contextmanager

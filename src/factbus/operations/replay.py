@@ -21,7 +21,7 @@ from factbus.domain.terms import terms_today, wants_outcomes
 from factbus.errors import FactbusError
 from factbus.ingest.admission import admit, envelope_of, key_of, rehydrated
 from factbus.ingest.examination import Finding, examine
-from factbus.ingest.intake import follow_up, tally
+from factbus.ingest.following_up import follow_up, tally
 from factbus.operations.letters import Handled, as_handled, skipped, tidy_soon, while_unhandled
 from factbus.operations.pacing import paced
 

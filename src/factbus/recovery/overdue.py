@@ -1,12 +1,13 @@
 """Looks after one consumer's open deliveries, whatever has happened to their doorbells."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 from msgspec.structs import replace
 
 from factbus.aws.deliveries import Due
 from factbus.aws.live_config import Live
+from factbus.aws.queues import FULL_BATCH
 from factbus.aws.stack import Stack
 from factbus.aws.table import chunks
 from factbus.delivery.ledger import Ledger
@@ -50,11 +51,7 @@ class ConsumerSweep:
         if gate.may_probe(now) and not backlog:
             self._probe()
         elif not gate.holds and backlog <= _LARGEST_COUNTED_BACKLOG:
-            # As many rows as there are messages still have their doorbell. The rest are the oldest.
-            due = list(islice(stack.deliveries.waiting(self._name, now), backlog + _MOST_PER_PASS))
-            unheard = [each for each in due[: max(0, len(due) - backlog)] if each.due <= cutoff]
-            if self._ring(unheard, back_off=not asked) and len(due) == backlog + _MOST_PER_PASS:
-                self._continue_later()
+            self._ring_unheard(backlog, now, cutoff, back_off=not asked)
 
     def bury_all(self) -> bool:
         """For a consumer that was removed. True if it had nothing open."""
@@ -68,6 +65,19 @@ class ConsumerSweep:
         queues = self._live.layout.queues_of(self._name)
         depths = (self._stack.queues.depth(self._stack.names.resource(queue.suffix)) for queue in queues)
         return sum(depth.visible for depth in depths if depth)
+
+    def _ring_unheard(self, backlog: int, now: float, cutoff: float, *, back_off: bool) -> None:
+        """The newest due deliveries are taken to be in the queue's messages. The rest have no doorbell."""
+        sharing = 1 if self._live.layout.queues_of(self._name)[0].pulled else FULL_BATCH
+        most = min(backlog * sharing, _LARGEST_COUNTED_BACKLOG) + _MOST_PER_PASS
+        due = list(islice(self._stack.deliveries.waiting(self._name, now), most))
+        at_one_moment = (list(alike) for _, alike in groupby(due, key=lambda each: each.due))
+        messages = [together for alike in at_one_moment for together in chunks(alike, sharing)]
+        missing = messages[: max(0, len(messages) - backlog)]
+        unheard = [each for together in missing for each in together if each.due <= cutoff]
+        rung = self._ring(unheard[:_MOST_PER_PASS], back_off=back_off)
+        if rung and (len(due) == most or len(unheard) > _MOST_PER_PASS):
+            self._continue_later()
 
     def _ring(self, due: Sequence[Due], *, back_off: bool) -> int:
         rung = 0

@@ -20,7 +20,7 @@ class Firings:
 
     def handle(self, messages: Sequence[Message], _deadline: float) -> Again:
         """A firing stays on the queue until the bus has its events."""
-        again = {}
+        again: Again = {}
         for message in messages:
             try:
                 firing = Firing.model_validate(read_content(message, dict[str, Any]))

@@ -1,0 +1,83 @@
+"""Takes a push consumer's doorbells out of their messages, and puts back those that must come again."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from botocore.exceptions import BotoCoreError, ClientError
+from msgspec.structs import replace
+
+from factbus.aws.lambda_runtime import Again
+from factbus.aws.queues import Message, Outgoing, SendError, read_content
+from factbus.aws.stack import Stack
+from factbus.delivery.ringing import shared
+from factbus.domain.doorbell import Doorbell
+
+_log = logging.getLogger(__name__)
+
+
+class Heard(NamedTuple):
+    bell: Doorbell
+    message: Message
+    among: int
+    """How many doorbells its message holds."""
+
+
+Wait = tuple[Heard, float]
+"""A doorbell that must be heard again, and after how many seconds."""
+
+
+def hear(message: Message) -> list[Heard]:
+    first = read_content(message, Doorbell)
+    bells = [replace(first, more=()), *first.more]
+    return [Heard(bell, message, len(bells)) for bell in bells]
+
+
+def fitting_share(heard: Sequence[Heard], most: int) -> int:
+    """How many to keep of the first, so that no message is split unless it is too much by itself."""
+    whole = most
+    while 0 < whole < len(heard) and heard[whole].message is heard[whole - 1].message:
+        whole -= 1
+    return whole or most
+
+
+def put_back(stack: Stack, waits: Iterable[Wait]) -> Again:
+    """A message comes again if all its doorbells wait alike. Otherwise those that wait are sent anew."""
+    by_message: dict[str, list[Wait]] = defaultdict(list)
+    for heard, seconds in waits:
+        by_message[heard.message.id].append((heard, seconds))
+    parted = {
+        message_id: own
+        for message_id, own in by_message.items()
+        if len(own) < own[0][0].among or len({math.ceil(seconds) for _, seconds in own}) > 1
+    }
+    try:
+        _send_anew(stack, (wait for own in parted.values() for wait in own))
+    except (BotoCoreError, ClientError, SendError):
+        _log.exception("doorbells were not parted, and will come again together")
+        parted = {}
+    return {
+        each: min(seconds for _, seconds in own) for each, own in by_message.items() if each not in parted
+    }
+
+
+def hand_back(stack: Stack, heard: Sequence[Heard]) -> Again:
+    """At once, so that another invocation can take them while this one works."""
+    again = put_back(stack, ((each, 0) for each in heard))
+    messages = {each.message.id: each.message for each in heard if each.message.id in again}
+    try:
+        still_hidden = stack.queues.hide([(message, 0) for message in messages.values()])
+    except (BotoCoreError, ClientError):
+        return again
+    return dict.fromkeys(again, None) | {message.id: 0 for message in still_hidden}
+
+
+def _send_anew(stack: Stack, waits: Iterable[Wait]) -> None:
+    bells: dict[str, dict[int, list[Doorbell]]] = defaultdict(lambda: defaultdict(list))
+    for heard, seconds in waits:
+        bells[heard.message.queue][math.ceil(seconds)].append(heard.bell)
+    for queue, by_delay in bells.items():
+        messages = [Outgoing(bell, delay) for delay, alike in by_delay.items() for bell in shared(alike)]
+        stack.queues.send(queue, messages)

@@ -1,0 +1,120 @@
+"""A push consumer's doorbells share messages, and each delivery still goes its own way."""
+
+import pytest
+
+from factbus.delivery.relay import Relay
+from tests.support.deployed import event
+from tests.support.fake_aws import aws_error
+
+
+def backlog(bus, count, payload=None):
+    """Ingested as one batch."""
+    bus.put(*(events := [event("test.single", payload) for _ in range(count)]))
+    bus.lose_messages(bus.names.intake("catch-all"))
+    bus.pass_time(1)
+    bus.ingest()
+    return events
+
+
+def take(bus):
+    return bus.stack.queues.receive(bus.queue_of("alpha"), hide_for=1000)
+
+
+def states(bus, events):
+    return [(each.state, each.attempts) for each in (bus.delivery(sent, "alpha") for sent in events)]
+
+
+def test_up_to_ten_share_a_message(bus, receiver):
+    events = backlog(bus, 25)
+    assert bus.doorbells(bus.queue_of("alpha")) == [10, 10, 5]
+    bus.run()
+    assert sorted(call.json["id"] for call in receiver.calls("/alpha")) == sorted(e["id"] for e in events)
+
+
+def test_events_that_grow_when_escaped_still_fit_their_messages(bus, receiver):
+    text = "\uffff" * 30_000
+    backlog(bus, 10, {"text": text})
+    assert bus.doorbells(bus.queue_of("alpha")) == [5, 5]
+    bus.run()
+    assert [call.json["payload"]["text"] for call in receiver.calls("/alpha")] == [text] * 10
+
+
+def test_one_that_fails_comes_again_alone_and_its_lease_takes_one_write(bus, receiver):
+    events = backlog(bus, 5)
+    receiver.answer("/alpha", lambda call: 500 if call.json["id"] == events[2]["id"] else 200)
+    bus.run()
+    assert bus.doorbells(bus.queue_of("alpha")) == [1]
+    receiver.answer("/alpha", 200)
+    bus.dynamodb.calls.clear()
+    bus.run(15, step=15)
+    assert states(bus, events) == [("completed", 2 if n == 2 else 1) for n in range(5)]
+    assert (len(receiver.calls("/alpha")), bus.dynamodb.calls["batch_execute_statement"]) == (6, 2)
+
+
+def test_if_it_cannot_be_sent_alone_its_message_comes_again_and_repeats_no_other(bus, receiver):
+    events = backlog(bus, 5)
+    receiver.answer("/alpha", 500, 200)
+    bus.sqs.fail("send_message_batch", aws_error("InternalError"))
+    bus.run()
+    assert bus.doorbells(bus.queue_of("alpha")) == [5]
+    bus.run(15, step=15)
+    assert sorted(states(bus, events)) == [("completed", 1)] * 4 + [("completed", 2)]
+    assert (len(receiver.calls("/alpha")), bus.doorbells(bus.queue_of("alpha"))) == (6, [])
+
+
+def test_before_its_first_call_an_invocation_hands_back_what_another_could_take(bus, receiver):
+    backlog(bus, 30)
+    visible = []
+    receiver.answer(
+        "/alpha", lambda _: visible.append(bus.stack.queues.depth(bus.queue_of("alpha")).visible) or 200
+    )
+    _, *others = messages = take(bus)
+    again = Relay(bus.new_stack()).handle(messages, bus.clock() + 330)
+    assert (visible, again) == ([2] * 10, {each.id: None for each in others})
+
+
+def test_what_could_not_be_handed_back_at_once_is_handed_back_at_the_end(bus):
+    backlog(bus, 20)
+    bus.sqs.fail("change_message_visibility_batch", aws_error("InternalError"))
+    messages = take(bus)
+    assert Relay(bus.new_stack()).handle(messages, bus.clock() + 330) == {messages[1].id: 0}
+
+
+@pytest.fixture
+def relay_after(bus, receiver):
+    """A relay on a clock that only the consumer moves, after one batch of calls that took this long."""
+
+    def make(seconds_a_call):
+        stack, clock = bus.new_stack(), [bus.clock() + 60]
+        stack.now = lambda: clock[0]
+
+        def answer(_):
+            clock[0] += make.seconds_a_call
+            return 200
+
+        make.seconds_a_call = seconds_a_call
+        receiver.answer("/alpha", answer)
+        relay = Relay(stack)
+        backlog(bus, 10)
+        relay.handle(take(bus), stack.now() + 330)
+        return lambda: relay.handle(take(bus), stack.now() + 330)
+
+    return make
+
+
+@pytest.mark.parametrize(("seconds_a_call", "taken"), [(0, 40), (0.04, 20), (1, 10)])
+def test_an_invocation_keeps_about_a_seconds_work(bus, receiver, relay_after, seconds_a_call, taken):
+    relay = relay_after(seconds_a_call)
+    backlog(bus, 40)
+    relay()
+    assert len(receiver.calls("/alpha")) == 10 + taken
+
+
+def test_a_consumer_that_turns_slow_is_not_called_past_the_lease(bus, receiver, relay_after):
+    relay = relay_after(0)
+    events = backlog(bus, 40)
+    relay_after.seconds_a_call = 2
+    relay()
+    assert {("completed", 1), ("waiting", 0)} == set(states(bus, events))
+    bus.run(200, step=100)
+    assert (states(bus, events), len(receiver.calls("/alpha"))) == ([("completed", 1)] * 40, 50)
