@@ -148,8 +148,9 @@ class Injector:
         refusal = {"Error": {"Code": self.dice.choice(["ThrottlingError", "TransactionConflict"])}}
         responses = [next(answers) if each in passed else refusal for each in statements]
         for statement, response in zip(statements, responses, strict=True):
-            if "Error" not in response and statement["Statement"].startswith("UPDATE"):
-                self._recorded(statement["Parameters"][-3]["S"])
+            partition_key = statement["Parameters"][-3].get("S", "")  # of an update
+            if "Error" not in response and partition_key.startswith("D#"):
+                self._recorded(partition_key)
         return {"Responses": responses}
 
     def _recorded(self, partition_key):

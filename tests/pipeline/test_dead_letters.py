@@ -102,6 +102,17 @@ def test_two_replays_at_once_send_each_letter_once(bus, receiver):
     assert len(receiver.calls("/failing")) == 6 * 2 + 6
 
 
+@pytest.mark.parametrize(("faults", "transactions"), [([], 1), ([aws_error("InternalServerError")], 7)])
+def test_a_batch_is_replayed_in_one_transaction_or_else_one_by_one(bus, receiver, faults, transactions):
+    doom(bus, receiver, 6)
+    bus.dynamodb.calls.clear()
+    bus.dynamodb.fail("transact_write_items", *faults)
+    assert (outcomes(bus), bus.dynamodb.calls["transact_write_items"]) == (["retrying"] * 6, transactions)
+    bus.run(3)
+    assert [each.status for each in bus.letters(statuses=CLOSED_STATUSES)] == ["replayed"] * 6
+    assert (len(receiver.calls("/failing")), bus.messages(bus.names.dlq())) == (6 * 2 + 6, [])
+
+
 def test_a_dry_run_changes_nothing(bus, receiver):
     doom(bus, receiver)
     bus.put(event("test.graded"))

@@ -14,9 +14,10 @@ from typing import get_args
 import msgspec
 from msgspec.structs import replace
 
+from factbus.aws import partiql
 from factbus.aws.blobs import Blobs
 from factbus.aws.schema import BY_ALIAS, BY_DUE, BY_GROUP, BY_TIME, TTL_ATTRIBUTE
-from factbus.aws.table import ConditionFailedError, Row, Table, Write, new_revision
+from factbus.aws.table import Row, StoreBusyError, Table, Write, new_revision
 from factbus.domain import jsontext
 from factbus.domain.dead_letter import OPEN_STATUSES, Contents, DeadLetter, Kind, LetterFilter, Status
 
@@ -48,24 +49,29 @@ class DeadLetters:
         values = {"rev": over.revision if over else None, "own": stored.revision}
         return stored if self._table.write(self._table.putting(row, when, values)) else None
 
-    def change(
-        self, before: DeadLetter, after: DeadLetter, now: float, along_with: Sequence[Write] = ()
-    ) -> DeadLetter | None:
-        """None if the letter, or a row of `along_with`, has changed since it was read."""
-        stored = replace(after, revision=new_revision())
-        attributes = _attributes(stored, now)
+    def change(self, before: DeadLetter, after: DeadLetter, now: float) -> bool:
+        """False if the letter has changed since it was read."""
+        return self.change_many([(before, after)], now)[0]
+
+    def change_many(self, changes: Sequence[tuple[DeadLetter, DeadLetter]], now: float) -> list[bool]:
+        """Each on its own, and 25 to a call."""
+        statements = [
+            partiql.updating(self._table, _key(before.id), before.revision, _revised(after, now))
+            for before, after in changes
+        ]
+        outcomes = list(filter(None, partiql.execute(self._table, statements)))
+        if len(outcomes) < len(changes):
+            raise StoreBusyError
+        return [outcome.written for outcome in outcomes]
+
+    def changing(self, before: DeadLetter, after: DeadLetter, now: float) -> Write:
+        """As an item of a transaction."""
+        attributes = _revised(after, now)
         update = "SET " + ", ".join(f"#{n} = :{n}" for n, value in attributes.items() if value is not None)
         if removed := [f"#{name}" for name, value in attributes.items() if value is None]:
             update += " REMOVE " + ", ".join(removed)
         values = {**attributes, "before": before.revision}
-        write = self._table.updating(_key(before.id), update, values, "#rev IN (:before, :rev)")
-        if not along_with:
-            return stored if self._table.write(write) else None
-        try:
-            self._table.transact([write, *along_with])
-        except ConditionFailedError:
-            return None
-        return stored
+        return self._table.updating(_key(before.id), update, values, "#rev = :before")
 
     def get(self, letter_id: str) -> DeadLetter | None:
         return self.get_many([letter_id]).get(letter_id)
@@ -131,6 +137,10 @@ def _key(letter_id: str) -> Row:
 
 def _side(status: Status) -> str:
     return "open" if status in OPEN_STATUSES else "closed"
+
+
+def _revised(letter: DeadLetter, now: float) -> Row:
+    return _attributes(replace(letter, revision=new_revision()), now)
 
 
 def _attributes(letter: DeadLetter, now: float) -> Row:

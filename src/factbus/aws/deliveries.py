@@ -83,9 +83,7 @@ def _swap(outcome: partiql.Outcome | None, written: Delivery) -> Swap | None:
         return None
     if outcome.written:
         return Swap(True, written)
-    current = _delivery(outcome.found) if outcome.found else None
-    # The SDK repeats a request whose response was lost, and the repeat then meets our own write.
-    return Swap(current is not None and current.revision == written.revision, current)
+    return Swap(False, _delivery(outcome.found) if outcome.found else None)
 
 
 def _key(key: DeliveryKey) -> Row:

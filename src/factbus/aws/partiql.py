@@ -23,6 +23,8 @@ _PASSING = {
 class Statement(NamedTuple):
     key: tuple[str, str]
     request: dict[str, Any]
+    revision: str | None = None
+    """The one that it writes."""
 
 
 class Outcome(NamedTuple):
@@ -43,7 +45,7 @@ def inserting(table: Table, row: Row) -> Statement:
 
 
 def updating(table: Table, key: Row, revision: str, changes: Row) -> Statement:
-    """If the row is still at this revision. None removes an attribute."""
+    """If the row is still at this revision. `changes` holds the next as `rev`, and None removes."""
     changes = {**changes, "v": FORMAT}
     clauses = " ".join(f'REMOVE "{n}"' if value is None else f'SET "{n}"=?' for n, value in changes.items())
     values = [*changes.values(), key["pk"], key["sk"], revision]
@@ -52,7 +54,7 @@ def updating(table: Table, key: Row, revision: str, changes: Row) -> Statement:
         "Parameters": [encode(value) for value in values if value is not None],
         "ReturnValuesOnConditionCheckFailure": "ALL_OLD",
     }
-    return Statement((key["pk"], key["sk"]), request)
+    return Statement((key["pk"], key["sk"]), request, changes["rev"])
 
 
 def execute(table: Table, statements: Sequence[Statement]) -> list[Outcome | None]:
@@ -65,7 +67,7 @@ def execute(table: Table, statements: Sequence[Statement]) -> list[Outcome | Non
                 requests = [statements[at].request for at in batch]
                 answers = table.client.batch_execute_statement(Statements=requests)["Responses"]
                 for at, answer in zip(batch, answers, strict=True):
-                    outcomes[at] = _outcome(answer.get("Error"))
+                    outcomes[at] = _outcome(answer.get("Error"), statements[at])
             pending = [at for at in pending if outcomes[at] is None]
             if not pending:
                 break
@@ -85,11 +87,13 @@ def _batches(pending: list[int], statements: Sequence[Statement]) -> Iterator[Se
         pending = [at for at in pending if first[statements[at].key] != at]
 
 
-def _outcome(error: dict[str, Any] | None) -> Outcome | None:
+def _outcome(error: dict[str, Any] | None, statement: Statement) -> Outcome | None:
     if error is None:
         return Outcome(written=True)
     if error["Code"] in _PASSING:
         return None
     if error["Code"] not in _LOST:
         raise FactbusError(f"DynamoDB refused a write: {error['Code']}: {error.get('Message')}")
-    return Outcome(written=False, found=decode_row(error["Item"]) if error.get("Item") else None)
+    found = decode_row(error["Item"]) if error.get("Item") else None
+    # The SDK repeats a request whose response was lost, and the repeat then meets our own write.
+    return Outcome(written=found is not None and found.get("rev", "") == statement.revision, found=found)

@@ -5,14 +5,16 @@ because a crash or a repeated request can leave a message there twice.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice
 
 import msgspec
 from msgspec.structs import replace
 
-from factbus.aws.concurrently import concurrently
+from factbus.aws.all_of import all_of
 from factbus.aws.queues import Message
 from factbus.aws.stack import Stack
+from factbus.aws.table import chunks
 from factbus.dead_letters.filing import announce
 from factbus.domain.dead_letter import DeadLetter
 
@@ -66,16 +68,19 @@ def _tidy_queue(stack: Stack, queue: str, ids: list[str], deadline: float) -> No
     if letters and stack.now() < deadline - 2 * _NOTING_SECONDS:
         reading.run()
 
-    def note(letter: DeadLetter) -> None:
-        if stack.now() >= deadline or not reading.speaks_for(letter):
+    def bring_into_step(chunk: Sequence[DeadLetter]) -> None:
+        if stack.now() >= deadline:
             return
-        if letter.replayable and (letter.id, letter.round) not in reading.kept:
-            announce(stack, letter, stack.dead_letters.contents(letter.id))
-        else:
-            stack.dead_letters.change(letter, replace(letter, queued_round=letter.wanted_round), stack.now())
+        missing = [each for each in chunk if each.replayable and (each.id, each.round) not in reading.kept]
+        noted = [
+            (each, replace(each, queued_round=each.wanted_round)) for each in chunk if each not in missing
+        ]
+        stack.dead_letters.change_many(noted, stack.now())
+        for letter in missing:
+            if stack.now() < deadline:
+                announce(stack, letter, stack.dead_letters.contents(letter.id))
 
-    for failure in filter(None, concurrently(note, letters)):
-        raise failure
+    all_of(bring_into_step, list(chunks(list(filter(reading.speaks_for, letters)), 25)))
 
 
 class _Reading:

@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import NamedTuple
 
+from botocore.exceptions import BotoCoreError, ClientError
 from msgspec.structs import replace
 
 from factbus.aws.concurrently import concurrently
 from factbus.aws.live_config import Live
 from factbus.aws.stack import Stack
+from factbus.aws.table import ConditionFailedError, StoreBusyError, Write
 from factbus.delivery.resending import event_for
 from factbus.delivery.ringing import Ring, ring
 from factbus.domain import transitions
@@ -41,11 +44,19 @@ def replay(
     for letters_now in paced(letters, None if dry_run else rate):
         batch = _Batch(stack, stack.live_config.get(), dry_run=dry_run, as_new=as_new)
         batch.read_ahead(letters_now)
-        results = concurrently(batch.replay, letters_now)
+        batch.reopen_together(letters_now)
+        results = concurrently(batch.replay, letters_now, waits=batch.is_left)
         batch.finish()
         yield from map(as_handled, letters_now, results)
     if not dry_run:
         tidy_soon(stack)
+
+
+class _Reopening(NamedTuple):
+    """Reopens a delivery and marks its letter, which must be done together."""
+
+    writes: list[Write]
+    ring: Ring
 
 
 class _Batch:
@@ -58,6 +69,7 @@ class _Batch:
         self._findings: list[Finding] = []
         self._dead: dict[DeliveryKey, Delivery] = {}
         self._facts: dict[str, Fact] = {}
+        self._reopened: dict[str, Handled] = {}
 
     def read_ahead(self, letters: Iterable[DeadLetter]) -> None:
         """Two calls for the batch. Whatever they miss is read letter by letter."""
@@ -66,7 +78,25 @@ class _Batch:
             self._dead = self._stack.deliveries.get_many(keys)
             self._facts = self._stack.facts.get_many(key.fact for key in keys)
 
+    def reopen_together(self, letters: Iterable[DeadLetter]) -> None:
+        """One transaction for those that were read ahead. If it fails, each is replayed by itself."""
+        ready = [each for each in letters if each.replayable and each.id in map(str, self._dead)]
+        if len(ready) < 2 or self._dry_run:
+            return
+        now = self._stack.now()
+        plans = concurrently(lambda letter: self._reopening(letter, now), ready, waits=lambda _: False)
+        reopenings = [each for each in plans if isinstance(each, _Reopening)]
+        with suppress(ConditionFailedError, StoreBusyError, BotoCoreError, ClientError):
+            if reopenings:
+                self._stack.facts_table.transact([write for each in reopenings for write in each.writes], 1)
+            self._reopened = {each.id: each for each in map(self._sent, reopenings)}
+
+    def is_left(self, letter: DeadLetter) -> bool:
+        return letter.id not in self._reopened
+
     def replay(self, seen: DeadLetter) -> Handled:
+        if not self.is_left(seen):
+            return self._reopened[seen.id]
         for letter in while_unhandled(self._stack, seen):
             if handled := self._redeliver(letter) if letter.kind == "exhausted" else self._readmit(letter):
                 return handled
@@ -79,7 +109,22 @@ class _Batch:
         tally(self._stack, counts)
 
     def _redeliver(self, letter: DeadLetter) -> Handled | None:
-        """Reopens the delivery and marks the letter, together. None if either has changed meanwhile."""
+        """None if the delivery or the letter has changed meanwhile."""
+        plan = self._reopening(letter, self._stack.now())
+        if isinstance(plan, Handled):
+            return plan
+        try:
+            self._stack.facts_table.transact(plan.writes)
+        except ConditionFailedError:
+            return None
+        return self._sent(plan)
+
+    def _sent(self, reopening: _Reopening) -> Handled:
+        self._rings.append(reopening.ring)
+        key = reopening.ring.delivery.key
+        return Handled(id=str(key), outcome="retrying", detail=f"sent to {key.consumer}")
+
+    def _reopening(self, letter: DeadLetter, now: float) -> _Reopening | Handled:
         stack, judge, key = self._stack, self._live.judge, DeliveryKey.parse(letter.id)
         dead = self._dead.pop(key, None) or stack.deliveries.get(key)  # after a lost race, it is read afresh
         fact = self._facts.pop(key.fact, None) or stack.facts.get(key.fact)
@@ -93,15 +138,12 @@ class _Batch:
         terms = terms_today(judge, fact, event, key)
         if self._dry_run:
             return Handled(id=letter.id, outcome="would replay", detail=f"to {key.consumer}")
-        now = stack.now()
         dead = replace(dead, kept_until=stack.facts.keep(fact, now + DAY, now))
         max_wait = judge.config.consumers[key.consumer].max_wait_seconds
         reopened = transitions.replayed(dead, terms, now, max_wait, outcome=wants_outcomes(judge, fact, key))
         delivery, write = stack.deliveries.replacing(dead, reopened)
-        if not stack.dead_letters.change(letter, letter.handled("retrying"), now, [write]):
-            return None
-        self._rings.append(Ring(delivery, event, terms.scrub))
-        return Handled(id=letter.id, outcome="retrying", detail=f"sent to {key.consumer}")
+        marked = stack.dead_letters.changing(letter, letter.handled("retrying"), now)
+        return _Reopening([marked, write], Ring(delivery, event, terms.scrub))
 
     def _readmit(self, letter: DeadLetter) -> Handled | None:
         """Judges the arrival again. Its identity keeps a repeat of this from making a second fact."""

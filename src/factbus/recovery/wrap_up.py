@@ -27,7 +27,8 @@ def wrap_up(stack: Stack, keys: Sequence[DeliveryKey]) -> None:
     """Does all that it can, then raises the first failure."""
     live = stack.live_config.get()
     ended = [each for each in stack.deliveries.get_many(keys).values() if each.needs_wrap_up]
-    facts = stack.facts.get_many(each.key.fact for each in ended)
+    facts = stack.facts.get_many(each.key.fact for each in ended if _is_letter(each) or each.wants_outcome)
+    _close_letters(stack, [str(each.key) for each in ended if each.round > 0 and not _is_letter(each)])
 
     def finish(delivery: Delivery) -> float:
         return _finish(stack, live, delivery, facts.get(delivery.key.fact))
@@ -50,10 +51,8 @@ def wrap_up(stack: Stack, keys: Sequence[DeliveryKey]) -> None:
 def _finish(stack: Stack, live: Live, delivery: Delivery, fact: Fact | None) -> float:
     """Returns until when the delivery's row should be kept."""
     kept_until = delivery.kept_until
-    if delivery.state == "dead" and delivery.consumer != HEARTBEAT_CONSUMER:
+    if _is_letter(delivery):
         kept_until = max(kept_until, _file(stack, live, delivery, fact))
-    elif delivery.round > 0:
-        _close_letter(stack, delivery)
     if delivery.wants_outcome and fact:
         publish_outcome(stack, live, delivery, fact)
     return kept_until
@@ -105,6 +104,14 @@ def _is_filed(delivery: Delivery, letter: DeadLetter) -> bool:
     return letter.round > delivery.round or (letter.round == delivery.round and letter.status != "retrying")
 
 
-def _close_letter(stack: Stack, delivery: Delivery) -> None:
-    while (letter := stack.dead_letters.get(str(delivery.key))) and letter.status == "retrying":
-        stack.dead_letters.change(letter, replace(letter, status="replayed"), stack.now())
+def _is_letter(delivery: Delivery) -> bool:
+    return delivery.state == "dead" and delivery.consumer != HEARTBEAT_CONSUMER
+
+
+def _close_letters(stack: Stack, ids: Sequence[str]) -> None:
+    while retrying := [
+        each for each in stack.dead_letters.get_many(ids).values() if each.status == "retrying"
+    ]:
+        changes = [(each, replace(each, status="replayed")) for each in retrying]
+        closed = stack.dead_letters.change_many(changes, stack.now())
+        ids = [each.id for each, done in zip(retrying, closed, strict=True) if not done]
