@@ -1,8 +1,12 @@
 """A push consumer's doorbells share messages, and each delivery still goes its own way."""
 
 import pytest
+from msgspec.structs import replace
 
+from factbus.delivery.hearing import hear, put_back
 from factbus.delivery.relay import Relay
+from factbus.delivery.webhook import WebhookCaller
+from factbus.domain.answer import Answer
 from tests.support.deployed import event
 from tests.support.fake_aws import aws_error
 
@@ -80,19 +84,50 @@ def test_what_could_not_be_handed_back_at_once_is_handed_back_at_the_end(bus):
     assert Relay(bus.new_stack()).handle(messages, bus.clock() + 330) == {messages[1].id: 0}
 
 
+def test_a_failure_does_not_hide_again_what_was_handed_back(bus):
+    backlog(bus, 20)
+    bus.dynamodb.fail("batch_execute_statement", aws_error("InternalServerError"))
+    kept, other = take(bus)
+    assert Relay(bus.new_stack()).handle([kept, other], bus.clock() + 330) == {kept.id: 1, other.id: None}
+
+
+@pytest.mark.parametrize(("sizes", "left"), [([1, 10], [1]), ([6, 6, 6], [6, 2]), ([4, 6, 3], [3])])
+def test_an_invocation_keeps_ten_however_they_share_messages(bus, receiver, sizes, left):
+    events = [each for size in sizes for each in backlog(bus, size)]
+    messages = take(bus)
+    again = Relay(bus.new_stack()).handle(messages, bus.clock() + 330)
+    bus.stack.queues.delete([each for each in messages if each.id not in again])
+    assert (len(receiver.calls("/alpha")), bus.doorbells(bus.queue_of("alpha"))) == (10, left)
+    bus.run()
+    assert sorted(call.json["id"] for call in receiver.calls("/alpha")) == sorted(e["id"] for e in events)
+
+
+@pytest.mark.parametrize(("apart", "doorbells"), [(0, [3]), (0.1, [1, 1, 1])])
+def test_only_those_due_at_one_moment_wait_in_one_message_as_the_sweep_counts_on(bus, apart, doorbells):
+    backlog(bus, 3)
+    [message] = take(bus)
+    waits = []
+    for at, heard in enumerate(hear(message)):
+        delivery = replace(heard.bell.delivery, due=heard.bell.delivery.due + 0.5 + at * apart)
+        waits.append((heard._replace(bell=replace(heard.bell, delivery=delivery)), 0.5 + at * apart))
+    if not put_back(bus.stack, waits):
+        bus.stack.queues.delete([message])
+    assert bus.doorbells(bus.queue_of("alpha")) == doorbells
+
+
 @pytest.fixture
 def relay_after(bus, receiver):
     """A relay on a clock that only the consumer moves, after one batch of calls that took this long."""
 
-    def make(seconds_a_call):
+    def make(seconds_a_call, status=200):
         stack, clock = bus.new_stack(), [bus.clock() + 60]
         stack.now = lambda: clock[0]
 
         def answer(_):
             clock[0] += make.seconds_a_call
-            return 200
+            return make.status
 
-        make.seconds_a_call = seconds_a_call
+        make.seconds_a_call, make.status, make.clock = seconds_a_call, status, clock
         receiver.answer("/alpha", answer)
         relay = Relay(stack)
         backlog(bus, 10)
@@ -108,6 +143,51 @@ def test_an_invocation_keeps_about_a_seconds_work(bus, receiver, relay_after, se
     backlog(bus, 40)
     relay()
     assert len(receiver.calls("/alpha")) == 10 + taken
+
+
+def test_quick_failures_do_not_pass_for_a_quick_consumer(bus, receiver, relay_after):
+    relay = relay_after(0, 500)
+    bus.lose_messages(bus.queue_of("alpha"))
+    backlog(bus, 40)
+    relay()
+    assert len(receiver.calls("/alpha")) == 20
+
+
+@pytest.fixture
+def reporting_back(bus):
+    consumers = {name: each.model_dump(exclude_unset=True) for name, each in bus.config().consumers.items()}
+    bus.apply(consumers=consumers | {"alpha": consumers["alpha"] | {"reports_back": True}})
+
+
+@pytest.mark.usefixtures("reporting_back")
+def test_a_look_that_there_was_no_time_for_does_not_run_the_work_again(
+    bus, receiver, relay_after, monkeypatch
+):
+    def slow_look(*_):
+        relay_after.clock[0] += 2
+        return Answer(kind="acknowledged")
+
+    monkeypatch.setattr(WebhookCaller, "confirm", slow_look)
+    relay = relay_after(0, 202)
+    events = backlog(bus, 30)
+    relay()
+    bus.pass_time(4000)
+    relay_after.clock[0] += 4000
+    relay()
+    assert (states(bus, events), len(receiver.calls("/alpha"))) == ([("acknowledged", 1)] * 30, 40)
+
+
+@pytest.mark.usefixtures("reporting_back")
+def test_looks_at_acknowledged_deliveries_do_not_pass_for_a_quick_consumer(bus, receiver, relay_after):
+    relay = relay_after(1, 202)
+    bus.pass_time(4000)
+    relay_after.clock[0] += 4000
+    relay()
+    assert len(receiver.calls("/alpha")) == 10
+    bus.lose_messages(bus.queue_of("alpha"))
+    backlog(bus, 40)
+    relay()
+    assert len(receiver.calls("/alpha")) == 20
 
 
 def test_a_consumer_that_turns_slow_is_not_called_past_the_lease(bus, receiver, relay_after):

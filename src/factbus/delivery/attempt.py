@@ -49,5 +49,9 @@ def attempt(stack: Stack, caller: Caller, bell: Doorbell, delivery: Delivery) ->
     except Exception as error:
         # Its message might quote the event or a secret.
         answer = Answer(kind="failed", detail=f"factbus could not make the call: {type(error).__name__}")
-    # Failing to learn the outcome is no reason to run the work again.
+    return mishap(delivery, answer)
+
+
+def mishap(delivery: Delivery, answer: Answer) -> Answer:
+    """For a try that got no answer. Failing to learn an outcome is no reason to run the work again."""
     return Answer(kind="acknowledged") if delivery.state == "acknowledged" else answer

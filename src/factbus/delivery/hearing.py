@@ -35,12 +35,12 @@ def hear(message: Message) -> list[Heard]:
     return [Heard(bell, message, len(bells)) for bell in bells]
 
 
-def fitting_share(heard: Sequence[Heard], most: int) -> int:
-    """How many to keep of the first, so that no message is split unless it is too much by itself."""
-    whole = most
-    while 0 < whole < len(heard) and heard[whole].message is heard[whole - 1].message:
-        whole -= 1
-    return whole or most
+def fitting_share(heard: Sequence[Heard], least: int, most: int) -> int:
+    """How many to keep of the first. A split costs a call, so a message is split only to reach `least`."""
+    kept = max(least, min(most, len(heard)))
+    while least < kept < len(heard) and heard[kept].message is heard[kept - 1].message:
+        kept -= 1
+    return kept
 
 
 def put_back(stack: Stack, waits: Iterable[Wait]) -> Again:
@@ -48,11 +48,7 @@ def put_back(stack: Stack, waits: Iterable[Wait]) -> Again:
     by_message: dict[str, list[Wait]] = defaultdict(list)
     for heard, seconds in waits:
         by_message[heard.message.id].append((heard, seconds))
-    parted = {
-        message_id: own
-        for message_id, own in by_message.items()
-        if len(own) < own[0][0].among or len({math.ceil(seconds) for _, seconds in own}) > 1
-    }
+    parted = {message_id: own for message_id, own in by_message.items() if not _stay_together(own)}
     try:
         _send_anew(stack, (wait for own in parted.values() for wait in own))
     except (BotoCoreError, ClientError, SendError):
@@ -72,6 +68,12 @@ def hand_back(stack: Stack, heard: Sequence[Heard]) -> Again:
     except (BotoCoreError, ClientError):
         return again
     return dict.fromkeys(again, None) | {message.id: 0 for message in still_hidden}
+
+
+def _stay_together(waits: Sequence[Wait]) -> bool:
+    """Of one message. The sweep counts on a message's deliveries being due at one moment."""
+    times = {(math.ceil(seconds), heard.bell.delivery.due) for heard, seconds in waits}
+    return len(waits) == waits[0][0].among and len(times) == 1
 
 
 def _send_anew(stack: Stack, waits: Iterable[Wait]) -> None:

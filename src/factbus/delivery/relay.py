@@ -4,7 +4,7 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import msgspec
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from factbus.aws.concurrently import concurrently
 from factbus.aws.lambda_runtime import Again, retry_delay
 from factbus.aws.queues import Message
 from factbus.aws.stack import Stack
-from factbus.delivery.attempt import Caller, attempt
+from factbus.delivery.attempt import Caller, attempt, mishap
 from factbus.delivery.callers import HttpCallers
 from factbus.delivery.circuit import admitted, note_answers
 from factbus.delivery.hearing import Heard, Wait, fitting_share, hand_back, hear, put_back
@@ -29,6 +29,7 @@ _SLACK_SECONDS = 5  # for fetching secrets and large events
 _SHARE_SECONDS = 1  # an invocation takes more than a batch only where that should be done so soon
 _FLUSH_SECONDS = 0.5
 _UNMADE = Answer(kind="unreachable", detail="not called: too little of its lease was left")
+_LATE = Answer(kind="failed", detail="timed out: the answer did not end")
 _log = logging.getLogger(__name__)
 
 _Claimed = tuple[Heard, Delivery]
@@ -44,13 +45,25 @@ class _Pulse:
         return Answer(kind="completed")
 
 
+def _cut_short(call: Future[Answer], delivery: Delivery) -> Answer:
+    if call.cancelled():
+        return mishap(delivery, _UNMADE)
+    # A server that drips its headers outlasts every socket timeout.
+    return call.result() if call.done() else mishap(delivery, _LATE)
+
+
+def _after_failure(name: str, heard: Sequence[Heard], error: Exception) -> Again:
+    _log.error("doorbells will come again", exc_info=error, extra={"consumer": name})
+    return {each.message.id: retry_delay(each.message) for each in heard}
+
+
 class Relay:
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
         self._ledger = Ledger(stack)
         self._callers = HttpCallers(stack)
         self._pace: dict[str, float] = {}
-        """By consumer: the deliveries a second of its last batch."""
+        """By consumer: how many calls a second it took, in the last batch that made any."""
 
     def handle(self, messages: Sequence[Message], deadline: float) -> Again:
         by_consumer: dict[str, list[Heard]] = defaultdict(list)  # the spare queue is shared
@@ -64,10 +77,7 @@ class Relay:
         again: Again = {}
         results = concurrently(lambda group: self._serve(*group, deadline), groups)
         for (name, heard), result in zip(groups, results, strict=True):
-            if isinstance(result, Exception):
-                _log.error("doorbells will come again", exc_info=result, extra={"consumer": name})
-                result = {each.message.id: retry_delay(each.message) for each in heard}
-            again |= result
+            again |= _after_failure(name, heard, result) if isinstance(result, Exception) else result
         return again
 
     def _serve(self, name: str, heard: list[Heard], deadline: float) -> Again:
@@ -91,14 +101,28 @@ class Relay:
         self, name: str, caller: Caller, heard: list[Heard], threads: int, timeout: float, deadline: float
     ) -> Again:
         # A batch's worth may all time out, and must still be recorded before the deadline.
-        started = self._stack.now()
-        rounds = max(0, int((deadline - started - _SETTLING_SECONDS - _SLACK_SECONDS) // timeout))
-        sure = min(len(heard), BATCH_SIZE, threads * rounds)
+        seconds_left = deadline - self._stack.now() - _SETTLING_SECONDS - _SLACK_SECONDS
+        sure = min(len(heard), BATCH_SIZE, threads * max(0, int(seconds_left // timeout)))
         likely = int(self._pace.get(name, 0) * _SHARE_SECONDS) if sure else 0
-        kept = fitting_share(heard, max(sure, likely))
+        kept = fitting_share(heard, sure, likely)
         heard, handed_back = heard[:kept], hand_back(self._stack, heard[kept:])
-        calling_seconds = math.ceil(min(kept, sure) / threads) * timeout + _SLACK_SECONDS
-        calls_end = self._stack.now() + calling_seconds
+        calling_seconds = math.ceil(sure / threads) * timeout + _SLACK_SECONDS
+        try:
+            waits = self._work(name, caller, heard, threads, timeout, calling_seconds)
+        except Exception as error:  # what was handed back is no longer ours to hide
+            return handed_back | _after_failure(name, heard, error)
+        return handed_back | put_back(self._stack, waits)
+
+    def _work(
+        self,
+        name: str,
+        caller: Caller,
+        heard: list[Heard],
+        threads: int,
+        timeout: float,
+        calling_seconds: float,
+    ) -> list[Wait]:
+        started = self._stack.now()
         claims = self._ledger.claim(
             [each.bell.delivery for each in heard], calling_seconds + _SETTLING_SECONDS
         )
@@ -109,13 +133,16 @@ class Relay:
                 claimed.append((each, move.delivery))
             else:
                 waits += self._waits([each], [move])
-        for answered in self._call(caller, claimed, threads, timeout, calls_end):
+        answers: list[Answer] = []
+        for answered in self._call(caller, claimed, threads, timeout, started + calling_seconds):
             tried = [(delivery, answer) for (_, delivery), answer in answered]
             waits += self._waits([each for (each, _), _ in answered], self._ledger.settle(tried))
             note_answers(self._stack, name, [each for each in tried if each[1] is not _UNMADE])
-        if claimed:
-            self._pace[name] = len(claimed) / max(self._stack.now() - started, 0.001)
-        return handed_back | put_back(self._stack, waits)
+            answers += [answer for delivery, answer in tried if delivery.state == "running"]
+        if answers:  # a look at an acknowledged one, or a failure, may be quick where the work is slow
+            taken = sum(answer.taken for answer in answers)
+            self._pace[name] = taken / max(self._stack.now() - started, 0.001)
+        return waits
 
     def _call(
         self, caller: Caller, claimed: list[_Claimed], threads: int, timeout: float, calls_end: float
@@ -125,7 +152,7 @@ class Relay:
         def in_time(heard: Heard, delivery: Delivery) -> Answer:
             # A call that could outlast its lease could be made again while it runs.
             if self._stack.now() + timeout > calls_end:
-                return _UNMADE
+                return mishap(delivery, _UNMADE)
             return attempt(self._stack, caller, heard.bell, delivery)
 
         pool = ThreadPoolExecutor(threads)
@@ -137,12 +164,7 @@ class Relay:
                 break
         pool.shutdown(wait=False, cancel_futures=True)
         if pending:
-            # A server that drips its headers outlasts every socket timeout.
-            late = Answer(kind="failed", detail="timed out: the answer did not end")
-            yield [
-                (each, _UNMADE if future.cancelled() else future.result() if future.done() else late)
-                for future, each in pending.items()
-            ]
+            yield [(each, _cut_short(future, each[1])) for future, each in pending.items()]
 
     def _waits(self, heard: Sequence[Heard], moves: Sequence[Move]) -> Iterator[Wait]:
         """Those that must come again, each with its row as it now stands."""

@@ -29,3 +29,8 @@ class Answer(Record, frozen=True):
     """For a failure: the consumer's work ran, and it was that which failed."""
     seconds: float | None = None
     """How long the work took, where that is known better than the time until the answer."""
+
+    @property
+    def taken(self) -> bool:
+        """The consumer has it, or has done it."""
+        return self.kind in ("completed", "acknowledged", "unconfirmed", "shadowed")

@@ -136,7 +136,7 @@ def replayed(delivery: Delivery, chosen: Chosen, now: float, max_wait: float, *,
 def _receipted(delivery: Delivery, answer: Answer, now: float) -> Delivery:
     done = answer.kind == "completed"
     processed = done or answer.processed
-    taken = processed or answer.kind in ("acknowledged", "unconfirmed", "shadowed")
+    taken = processed or answer.taken
     failed = answer.kind in ("failed", "refused", "unreachable")
     return replace(
         delivery,

@@ -15,7 +15,7 @@ from factbus.aws.lambda_runtime import retry_delay
 from factbus.aws.queues import Message, read_content
 from factbus.aws.stack import Stack
 from factbus.aws.table import NewerFormatError
-from factbus.delivery.attempt import Caller, attempt
+from factbus.delivery.attempt import Caller, attempt, mishap
 from factbus.domain.answer import Answer
 from factbus.domain.delivery import Delivery
 from factbus.domain.doorbell import Doorbell
@@ -109,9 +109,7 @@ class Desk:
                 self.receipts.extend(delivery)
         self.overrunning.add(call)
         call.add_done_callback(lambda _: self._ended_late(call, delivery))
-        if delivery.state == "acknowledged":
-            return Answer(kind="acknowledged")
-        return Answer(kind="failed", detail=f"timed out after {timeout:g} s")
+        return mishap(delivery, Answer(kind="failed", detail=f"timed out after {timeout:g} s"))
 
     def _ended_late(self, call: Future[Answer], delivery: Delivery) -> None:
         try:
