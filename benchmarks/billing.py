@@ -38,9 +38,15 @@ class _Billed:
 
 class BilledSqs(_Billed):
     def _count(self, method: str, request: dict):
-        size = sum(len(entry.get("MessageBody", "")) for entry in request.get("Entries", ()))
-        self._bill.units["SQS requests"] += math.ceil(size / _SQS_CHUNK) or 1
-        return getattr(self._client, method)(**request)
+        response = getattr(self._client, method)(**request)
+        sent = [entry.get("MessageBody", "") for entry in request.get("Entries", ())]
+        received = [message["Body"] for message in response.get("Messages", ())]
+        self._bill.units["SQS requests"] += sqs_requests([*sent, *received])
+        return response
+
+
+def sqs_requests(bodies: list[str]) -> int:
+    return math.ceil(sum(map(len, bodies)) / _SQS_CHUNK) or 1
 
 
 class BilledDynamoDb(_Billed):
@@ -58,7 +64,8 @@ class BilledDynamoDb(_Billed):
         return response
 
     def _read(self, table: str, item: dict) -> dict:
-        return self._client.get_item(TableName=table, Key={k: item[k] for k in ("pk", "sk")}).get("Item", {})
+        key = {name: item[name] for name in (("pk", "sk") if "pk" in item else ("id",))}
+        return self._client.get_item(TableName=table, Key=key).get("Item", {})
 
     def _count_write(self, old: dict, new: dict, *, doubled: bool) -> None:
         units = self._bill.units

@@ -16,11 +16,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from unittest import mock
 
 from aws_lambda_powertools.logging.formatter import LambdaPowertoolsFormatter
 
-from benchmarks.billing import Bill, BilledDynamoDb, BilledSqs
+from benchmarks.baselines import create_textbook_table
+from benchmarks.billing import Bill, BilledDynamoDb, BilledSqs, sqs_requests
 from benchmarks.figure import Figure
 from benchmarks.rig import bench_event, config_sections
 from benchmarks.sink import Sink
@@ -42,7 +44,8 @@ PRICES = {
     "alarms": 0.10,
     "custom metrics": 0.30,
 }
-_CALL_MS, _CONSUMER_MS, _OVERLAP = 10, 50, 10
+_CALL_MS, _CONSUMER_MS, _SLOW_CONSUMER_MS, _OVERLAP = 10, 50, 500, 10
+_THREADS = 4  # of a relay invocation, at the default max_in_flight
 _LAMBDA_LOG_BYTES = 350  # the START, END and REPORT lines
 _EVENTS, _WORKFLOWS, _MINUTES_A_MONTH = 100, 32, 30 * 24 * 60
 
@@ -55,14 +58,15 @@ class _Metered:
         bus.clients["sqs"] = BilledSqs(bus.sqs, self.bill)
         bus.restart_functions()
 
-    def invoke(self, function: Callable[[], object], consumer_calls: int = 0) -> object:
-        """At 1 GB. An AWS call takes 10 ms and a consumer 50 ms. Those made from threads overlap."""
+    def invoke(self, function: Callable[[], object], threads: int = _THREADS) -> object:
+        """At 1 GB. An AWS call takes 10 ms, and a consumer its time. Calls made from threads overlap."""
         self.bill.calls.clear()
-        logged = self._log.tell()
+        logged, called = self._log.tell(), self.bus.receiver.count()
         result = function()
         calls = self.bill.calls[True] + math.ceil(self.bill.calls[False] / _OVERLAP)
-        milliseconds = calls * _CALL_MS + math.ceil(consumer_calls / 4) * _CONSUMER_MS
-        self.bill.units.update({"invocations": 1, "GB-seconds": milliseconds / 1000})
+        waits = math.ceil((self.bus.receiver.count() - called) / threads)
+        seconds = (calls * _CALL_MS + waits * _CONSUMER_MS) / 1000
+        self.bill.units.update({"invocations": 1, "GB-seconds": seconds, "waits for a consumer": waits})
         self.bill.units["log bytes"] += self._log.tell() - logged + _LAMBDA_LOG_BYTES
         return result
 
@@ -70,9 +74,8 @@ class _Metered:
         """All that is queued, with the catch-all's late copies. The mappings' own requests are billed too."""
 
         def handle(handler, messages, deadline):
-            calls = len(messages) if "_to_" in messages[0].queue else 0
-            self.bill.units["SQS requests"] += 2
-            return self.invoke(partial(handler, messages, deadline), calls)
+            self.bill.units["SQS requests"] += sqs_requests([each.body for each in messages]) + 1
+            return self.invoke(partial(handler, messages, deadline))
 
         self.bus.around_invocation = handle
         self.bus.run(2, step=2)
@@ -82,11 +85,30 @@ class _Metered:
         return units
 
     def per_event(self, batch: int, seconds_apart: float = 0) -> Counter[str]:
-        for _ in range(1 if batch == 10 else _EVENTS):
-            self.bus.put(*(bench_event("one") for _ in range(_EVENTS if batch == 10 else 1)))
+        for _ in range(_EVENTS // batch):
+            self.bus.put(*(bench_event("one") for _ in range(batch)))
+            self.bus.pass_time(1 if batch > 10 else 0)  # a backlog, from which ingest takes more than ten
             self.carry()
             self.bus.pass_time(seconds_apart)
         return _times(self.take(), 1 / _EVENTS) + _ON_THE_BUS
+
+    def per_textbook_event(self) -> Counter[str]:
+        """In batches of ten. Its function makes its calls one after another."""
+        create_textbook_table(self.bus.dynamodb)
+        url = {"URLS": f"{self.bus.receiver.url}/a"}
+        with (
+            mock.patch("boto3.client", lambda _: self.bus.clients["dynamodb"]),
+            mock.patch.dict(os.environ, url),
+        ):
+            handler = importlib.import_module("benchmarks.baselines.textbook").handler
+        context = SimpleNamespace(get_remaining_time_in_millis=lambda: 30_000)
+        for _ in range(_EVENTS // 10):
+            bodies = [json.dumps({"detail": bench_event("one")}) for _ in range(10)]
+            records = [{"messageId": str(n), "body": body} for n, body in enumerate(bodies)]
+            if self.invoke(partial(handler, {"Records": records}, context), threads=1)["batchItemFailures"]:
+                raise SystemExit("the textbook pipeline failed")
+            self.bill.units["SQS requests"] += 2
+        return _times(self.take(), 1 / _EVENTS) + Counter({"bus events": 1, "SQS requests": 1})
 
     def per_sweep(self) -> Counter[str]:
         stack = self.bus.new_stack()
@@ -109,8 +131,13 @@ def _times(units: Counter[str], factor: float) -> Counter[str]:
     return Counter({name: count * factor for name, count in units.items()})
 
 
+def _total(units: Counter[str], consumer_ms: int = _CONSUMER_MS) -> float:
+    slower = units["waits for a consumer"] * (consumer_ms - _CONSUMER_MS) / 1000
+    return sum(price * units[name] for name, price in PRICES.items()) + slower * PRICES["GB-seconds"]
+
+
 def _priced(what: str, units: Counter[str], target: str = "") -> Iterator[Figure]:
-    yield Figure(what, sum(PRICES[name] * count for name, count in units.items()), "USD", target)
+    yield Figure(what, _total(units), "USD", target)
     for name in PRICES:
         if units[name]:
             yield Figure(f"  {units[name]:,.0f} {name}", PRICES[name] * units[name], "USD")
@@ -137,7 +164,8 @@ def _metered(scratch: str) -> Iterator[_Metered]:
 def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory(prefix="factbus-bench-") as scratch:
         with _metered(scratch) as metered:
-            full, single = metered.per_event(10), metered.per_event(1, seconds_apart=86)
+            full, single = metered.per_event(_EVENTS), metered.per_event(1, seconds_apart=86)
+            textbook = metered.per_textbook_event()
             sweep, config = metered.per_sweep(), metered.bus.config()
         templates = synthesize(Path(scratch, "cdk.out"), config)
     alarms = templates.of("AWS::CloudWatch::Alarm").values()
@@ -148,5 +176,9 @@ def run() -> Iterator[Figure]:
     }
     yield from _priced("a million events to one consumer, in full batches", _times(full, 1e6), "at most 11")
     yield from _priced("the same, in batches of one", _times(single, 1e6))
+    yield from _priced("the textbook pipeline, in full batches", _times(textbook, 1e6))
+    for name, units in (("factbus", full), ("the textbook pipeline", textbook)):
+        slow = _total(_times(units, 1e6), _SLOW_CONSUMER_MS)
+        yield Figure(f"{name} in full batches, to a consumer that takes {_SLOW_CONSUMER_MS} ms", slow, "USD")
     month = _times(single, 30_000) + _times(sweep, _MINUTES_A_MONTH) + Counter(standing)
     yield from _priced(f"a month of {_WORKFLOWS} workflows and 1,000 events a day", month, "at most 16")

@@ -9,13 +9,17 @@ from benchmarks.rig import Pipeline, Rig
 _CONCURRENCY = 3  # of each queue; on two cores it is faster than 2 and than 5
 
 
-def deploy_textbook(rig: Rig) -> Pipeline:
-    rig.stack.clients["dynamodb"].create_table(
+def create_textbook_table(dynamodb) -> None:
+    dynamodb.create_table(
         TableName="textbook",
         BillingMode="PAY_PER_REQUEST",
         KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
         AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
     )
+
+
+def deploy_textbook(rig: Rig) -> Pipeline:
+    create_textbook_table(rig.stack.clients["dynamodb"])
     return _deploy(rig, "textbook", [f"{rig.sink.url}/a", f"{rig.sink.url}/b"])
 
 

@@ -41,15 +41,14 @@ def hang(rig, waiting, events, per_second=10):
     rig.behave("hanging", lambda _: Answer(503, gate=release))
     rig.behave("healthy")
     _time_healthy(rig, "warm-up", 20, per_second)
-    # Some are in its hands or in their backoff at any moment, and do not count as waiting.
+    # Those that it has been called for do not count as waiting.
     rig.put([workload.one("hang", number, "hanging", ()) for number in range(waiting + 100)])
-    queue = rig.stack.names.resource("to_hanging")
     try:
         rig.deployed.wait_until_ingested(180)
         wait_until(lambda: rig.seen("hang"), "the first call to hang")
         findings, latencies = _time_healthy(rig, "beside", events, per_second)
         return findings, {
-            "waiting_at_end": rig.stack.queues.depth(queue).visible,
+            "waiting_at_end": len(list(rig.stack.deliveries.waiting("hanging"))) - len(rig.seen("hang")),
             "calls_to_the_hanging_one": len(rig.seen("hang")),
             "healthy_events": events,
             **{f"p{n}_seconds": round(latencies[math.ceil(events * n / 100) - 1], 3) for n in (50, 99, 100)},
