@@ -33,6 +33,8 @@ def job(rig: Rig, pipeline: Pipeline, count: int = EVENTS) -> dict[str, float]:
         "AWS calls an event": sum(len(note["calls"]) for note in notes) / count,
         "CPU ms an event, in the functions": sum(note["cpu"] for note in notes) * 1000 / count,
         "CPU ms an event, with the emulator": cpu * 1000 / count,
+        "items of cancelled transactions an event": sum(note["cancelled"] for note in notes) / count,
+        "a function's peak memory in MB": max(note["peak_mb"] for note in notes),
     }
 
 

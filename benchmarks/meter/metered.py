@@ -9,13 +9,16 @@ from pathlib import Path
 
 from botocore.client import BaseClient
 
-_calls = []
+_calls, _cancelled = [], []
 _make_call = BaseClient._make_api_call
 
 
 def _noted(client, operation, parameters):
     try:
         return _make_call(client, operation, parameters)
+    except client.exceptions.ClientError:
+        _cancelled.extend(parameters.get("TransactItems", ()))
+        raise
     finally:
         _calls.append((operation, time.time()))
 
@@ -28,6 +31,7 @@ _notes = Path(os.environ["METERED_FOLDER"], f"{os.getpid()}.jsonl").open("a", bu
 
 def handler(event, context):
     _calls.clear()
+    _cancelled.clear()
     started, cpu = time.time(), time.process_time()
     try:
         return _handler(event, context)
@@ -41,5 +45,6 @@ def handler(event, context):
             # getrusage would give the peak of the emulator that this process was forked from.
             "peak_mb": int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024,
             "calls": _calls,
+            "cancelled": len(_cancelled),
         }
         _notes.write(json.dumps(note) + "\n")
