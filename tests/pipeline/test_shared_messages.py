@@ -91,13 +91,16 @@ def test_a_failure_does_not_hide_again_what_was_handed_back(bus):
     assert Relay(bus.new_stack()).handle([kept, other], bus.clock() + 330) == {kept.id: 1, other.id: None}
 
 
-@pytest.mark.parametrize(("sizes", "left"), [([1, 10], [1]), ([6, 6, 6], [6, 2]), ([4, 6, 3], [3])])
-def test_an_invocation_keeps_ten_however_they_share_messages(bus, receiver, sizes, left):
+@pytest.mark.parametrize(("sizes", "left"), [([1, 10], []), ([6, 6, 6], [6]), ([4, 6, 3], [3])])
+def test_an_invocation_keeps_at_least_ten_in_whole_messages(bus, receiver, sizes, left):
     events = [each for size in sizes for each in backlog(bus, size)]
     messages = take(bus)
     again = Relay(bus.new_stack()).handle(messages, bus.clock() + 330)
     bus.stack.queues.delete([each for each in messages if each.id not in again])
-    assert (len(receiver.calls("/alpha")), bus.doorbells(bus.queue_of("alpha"))) == (10, left)
+    assert (len(receiver.calls("/alpha")), bus.doorbells(bus.queue_of("alpha"))) == (
+        sum(sizes) - sum(left),
+        left,
+    )
     bus.run()
     assert sorted(call.json["id"] for call in receiver.calls("/alpha")) == sorted(e["id"] for e in events)
 
@@ -137,7 +140,7 @@ def relay_after(bus, receiver):
     return make
 
 
-@pytest.mark.parametrize(("seconds_a_call", "taken"), [(0, 40), (0.04, 20), (1, 10)])
+@pytest.mark.parametrize(("seconds_a_call", "taken"), [(0, 40), (0.04, 30), (1, 10)])
 def test_an_invocation_keeps_about_a_seconds_work(bus, receiver, relay_after, seconds_a_call, taken):
     relay = relay_after(seconds_a_call)
     backlog(bus, 40)

@@ -35,12 +35,11 @@ def hear(message: Message) -> list[Heard]:
     return [Heard(bell, message, len(bells)) for bell in bells]
 
 
-def fitting_share(heard: Sequence[Heard], least: int, most: int) -> int:
-    """How many to keep of the first. A split costs a call, so a message is split only to reach `least`."""
-    kept = max(least, min(most, len(heard)))
-    while least < kept < len(heard) and heard[kept].message is heard[kept - 1].message:
-        kept -= 1
-    return kept
+def in_whole_messages(heard: Sequence[Heard], count: int) -> int:
+    """That many of the first, and the rest of the last one's message. A part would go to the queue's end."""
+    while 0 < count < len(heard) and heard[count].message is heard[count - 1].message:
+        count += 1
+    return min(count, len(heard))
 
 
 def put_back(stack: Stack, waits: Iterable[Wait]) -> Again:

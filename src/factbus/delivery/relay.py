@@ -16,7 +16,7 @@ from factbus.aws.stack import Stack
 from factbus.delivery.attempt import Caller, attempt, mishap
 from factbus.delivery.callers import HttpCallers
 from factbus.delivery.circuit import admitted, note_answers
-from factbus.delivery.hearing import Heard, Wait, fitting_share, hand_back, hear, put_back
+from factbus.delivery.hearing import Heard, Wait, hand_back, hear, in_whole_messages, put_back
 from factbus.delivery.ledger import Ledger, Move
 from factbus.domain.answer import Answer
 from factbus.domain.delivery import Delivery
@@ -102,9 +102,10 @@ class Relay:
     ) -> Again:
         # A batch's worth may all time out, and must still be recorded before the deadline.
         seconds_left = deadline - self._stack.now() - _SETTLING_SECONDS - _SLACK_SECONDS
-        sure = min(len(heard), BATCH_SIZE, threads * max(0, int(seconds_left // timeout)))
+        room = threads * max(0, int(seconds_left // timeout))
+        sure = min(in_whole_messages(heard, BATCH_SIZE), room)
         likely = int(self._pace.get(name, 0) * _SHARE_SECONDS) if sure else 0
-        kept = fitting_share(heard, sure, likely)
+        kept = in_whole_messages(heard, likely) if likely > sure else sure
         heard, handed_back = heard[:kept], hand_back(self._stack, heard[kept:])
         calling_seconds = math.ceil(sure / threads) * timeout + _SLACK_SECONDS
         try:
