@@ -15,6 +15,7 @@ Again = dict[str, float | None]
 Handle = Callable[[Sequence[Message], float], Again]
 """Takes a batch, and the time by which it must be done."""
 
+_LONGEST_DOORBELL_RETRY = 60
 _log = logging.getLogger(__name__)
 
 
@@ -38,6 +39,11 @@ def deadline_of(stack: Stack, context: Context) -> float:
 def retry_delay(message: Message) -> float:
     """After a failure of ours. 1,000 receives at the longest delay still end within SQS's 14 days."""
     return min(2.0 ** min(message.receives - 1, 10), LONGEST_DELAY)
+
+
+def doorbell_retry_delay(message: Message) -> float:
+    """Short, as being handed back counts as a receive too, and a worn-out doorbell loses nothing."""
+    return min(retry_delay(message), _LONGEST_DOORBELL_RETRY)
 
 
 def answer_batch(stack: Stack, event: Mapping[str, Any], context: Context, handle: Handle) -> dict[str, Any]:

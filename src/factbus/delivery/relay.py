@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from factbus.aws.concurrently import concurrently
-from factbus.aws.lambda_runtime import Again, retry_delay
+from factbus.aws.lambda_runtime import Again, doorbell_retry_delay
 from factbus.aws.queues import Message
 from factbus.aws.stack import Stack
 from factbus.delivery.attempt import Caller, attempt, mishap
@@ -54,7 +54,7 @@ def _cut_short(call: Future[Answer], delivery: Delivery) -> Answer:
 
 def _after_failure(name: str, heard: Sequence[Heard], error: Exception) -> Again:
     _log.error("doorbells will come again", exc_info=error, extra={"consumer": name})
-    return {each.message.id: retry_delay(each.message) for each in heard}
+    return {each.message.id: doorbell_retry_delay(each.message) for each in heard}
 
 
 class Relay:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 from botocore.exceptions import BotoCoreError, ClientError
 
-from factbus.aws.lambda_runtime import retry_delay
+from factbus.aws.lambda_runtime import doorbell_retry_delay, retry_delay
 from factbus.aws.queues import Message, read_content
 from factbus.aws.stack import Stack
 from factbus.aws.table import NewerFormatError
@@ -25,7 +25,6 @@ from factbus.worker.receipts import Receipts, about
 
 LEASE_SECONDS = 30
 """How soon the work of a worker that was killed goes to another."""
-_LONGEST_RETRY = 60
 _log = logging.getLogger(__name__)
 
 
@@ -74,7 +73,7 @@ class Desk:
                 again = self._handle(rung, renewal) if may_start() else 0
             except Exception as error:
                 _log.error(f"a delivery has to wait: {error}", extra=about(rung.bell.delivery))
-                again = min(retry_delay(rung.message), _LONGEST_RETRY)
+                again = doorbell_retry_delay(rung.message)
             if again is not None:
                 return self._hide([(rung.message, again), *((each, 0) for each in renewal.messages[1:])])
             self._delete(rung.message)
