@@ -77,6 +77,13 @@ def test_before_its_first_call_an_invocation_hands_back_what_another_could_take(
     assert (visible, again) == ([2] * 10, {each.id: None for each in others})
 
 
+def test_a_message_that_was_often_handed_back_does_not_wait_long_after_a_failure(bus):
+    backlog(bus, 2)
+    worn = take(bus)[0]._replace(receives=12)
+    bus.dynamodb.fail("batch_execute_statement", aws_error("InternalServerError"))
+    assert Relay(bus.new_stack()).handle([worn], bus.clock() + 330) == {worn.id: 60}
+
+
 def test_what_could_not_be_handed_back_at_once_is_handed_back_at_the_end(bus):
     backlog(bus, 20)
     bus.sqs.fail("change_message_visibility_batch", aws_error("InternalError"))
