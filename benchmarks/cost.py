@@ -1,6 +1,6 @@
 """The AWS bill, modelled from what the real handlers ask for.
 
-They run in process, where batch sizes are exact. Duration is the one assumption: see `_Metered.invoke`.
+They run in process, where batch sizes can be set. Duration is the one assumption: see `_Metered.invoke`.
 """
 
 import gc

@@ -16,7 +16,7 @@ from factbus.operations.trace import trace
 from factbus.recovery import sweep
 
 _FEW, _MANY, _LETTERS, _ROUNDS = 2000, 20_000, 100, 3
-_JOB = 500
+_JOB, _OF_THE_JOB = 500, ("events/s", "AWS calls an event")
 
 
 def _sweep(stack: Stack) -> None:
@@ -40,7 +40,7 @@ def _reads(rig: Rig, work: Callable[[Stack], object]) -> Counter[str]:
 def _measures(rig: Rig) -> dict[str, float]:
     pipeline, traced = rig.factbus("a", "b"), bench_event()
     jobs = [job(rig, pipeline, _JOB) for _ in range(_ROUNDS)]
-    measures = {name: statistics.median(each[name] for each in jobs) for name in jobs[0]}
+    measures = {name: statistics.median(each[name] for each in jobs) for name in _OF_THE_JOB}
     rig.run(pipeline, [traced], 2)
     rig.stack.sweep()
     works = {

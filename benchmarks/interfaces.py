@@ -126,7 +126,7 @@ def _bulk(rig: Rig, scratch: Path) -> Iterator[Figure]:
     cli("apply")
     yield _timed("doctor", partial(cli, "doctor", check=False))
     replay = partial(cli, "dlq", "replay", "--all", "--yes")
-    yield _timed(f"dlq replay to the consumer, {LETTERS:,} letters", _arrival(rig, LETTERS, replay))
+    yield _timed(f"dlq replay of {LETTERS:,}, at 100 a second", _arrival(rig, LETTERS, replay))
 
 
 def run() -> Iterator[Figure]:
