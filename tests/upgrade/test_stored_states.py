@@ -26,9 +26,14 @@ from tests.upgrade.stored_state import STATES, read, restore
 LARGE = {"filler": "x" * limits.INLINE_PAYLOAD_BYTES}
 
 
-@pytest.fixture(params=sorted(STATES.glob("*.json")), ids=lambda path: path.stem)
-def state(request):
-    return read(request.param)
+@pytest.fixture(params=sorted(path.stem for path in STATES.glob("*.json")))
+def release(request):
+    return request.param
+
+
+@pytest.fixture
+def state(release):
+    return read(STATES / f"{release}.json")
 
 
 @pytest.fixture
@@ -82,9 +87,12 @@ def test_its_facts_still_tell_a_repeat_from_a_conflict(bus):
     assert len(bus.letters(kind="conflict")) == 2
 
 
-def test_what_was_queued_is_delivered_once_and_scrubbed(bus):
+def test_what_was_queued_is_delivered_once_and_scrubbed(bus, release):
+    expected = {"rung": {"n": 4}, "rung-large": LARGE, "arriving": {"n": 6}}
+    if release != "0.1.0":  # in which a message holds one doorbell
+        expected["rung-in-the-same-message"] = {"n": 8}
     bus.run(3)
-    assert received(bus, "alpha") == {"rung": {"n": 4}, "rung-large": LARGE, "arriving": {"n": 6}}
+    assert received(bus, "alpha") == expected
     assert sorted(each.event_id for each in bus.letters(kind="exhausted")) == ["dead", "dying"]
 
 

@@ -61,6 +61,7 @@ def leave_queued(bus):
     Publisher("tests", clients=bus.clients).emit("test.single", LARGE | {"secret": "s"}, id="rung-large")
     bus.put(
         event("test.single", {"n": 4, "secret": "s"}, id="rung"),
+        event("test.single", {"n": 8}, id="rung-in-the-same-message"),
         event("test.slow", {"n": 5}, id="pulled"),
     )
     bus.ingest()
