@@ -3,9 +3,13 @@
 import json
 import zipfile
 
+import pytest
+
 from factbus.aws import schema
 from factbus.domain.rules import CATCH_ALL, compile_rules
-from tests.infra.synthesis import queue_arn
+from factbus.errors import FactbusError
+from factbus.infra.target import Target
+from tests.infra.synthesis import queue_arn, synthesize
 
 FORTNIGHT = 14 * 86400
 
@@ -105,10 +109,22 @@ def test_functions_are_arm_python_313_with_bounded_logs_and_no_cut_off_or_reserv
         assert json.loads(function["Environment"]["Variables"]["FACTBUS_MANIFEST"])["stage"] == "dev"
 
 
+def intake_batch(templates):
+    return templates.functions["factbus-dev_ingest"]["Environment"]["Variables"]["FACTBUS_INTAKE_BATCH"]
+
+
 def test_ingest_takes_a_hundred_events_from_a_backlog(templates):
-    assert (
-        templates.functions["factbus-dev_ingest"]["Environment"]["Variables"]["FACTBUS_INTAKE_BATCH"] == "100"
-    )
+    assert intake_batch(templates) == "100"
+
+
+def test_ingest_reads_no_queue_itself_on_a_ministack_that_may_lose_messages_that_way(config, tmp_path):
+    assert intake_batch(synthesize(tmp_path, config, target=Target.MINISTACK)) == "10"
+
+
+@pytest.mark.parametrize("batch", [0, 9, 101])
+def test_an_intake_batch_out_of_range_is_refused(config, tmp_path, batch):
+    with pytest.raises(FactbusError, match=f"intake_batch is {batch}: give 10 to 100"):
+        synthesize(tmp_path, config, intake_batch=batch)
 
 
 def test_the_sweep_runs_each_minute_and_is_never_repeated(templates):
