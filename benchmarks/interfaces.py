@@ -125,8 +125,8 @@ def _bulk(rig: Rig, scratch: Path) -> Iterator[Figure]:
     rig.stack.write_config(**sections)
     cli("apply")
     yield _timed("doctor", partial(cli, "doctor", check=False))
-    replay = partial(cli, "dlq", "replay", "--all", "--yes")
-    yield _timed(f"dlq replay of {LETTERS:,}, at 100 a second", _arrival(rig, LETTERS, replay))
+    replay = partial(cli, "dlq", "replay", "--all", "--yes", "--rate", "0")
+    yield _timed(f"dlq replay of {LETTERS:,}, with no limit on its rate", _arrival(rig, LETTERS, replay))
 
 
 def run() -> Iterator[Figure]:

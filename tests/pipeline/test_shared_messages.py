@@ -11,9 +11,9 @@ from tests.support.deployed import event
 from tests.support.fake_aws import aws_error
 
 
-def backlog(bus, count, payload=None):
+def backlog(bus, count, payload=None, name="test.single"):
     """Ingested as one batch."""
-    bus.put(*(events := [event("test.single", payload) for _ in range(count)]))
+    bus.put(*(events := [event(name, payload) for _ in range(count)]))
     bus.lose_messages(bus.names.intake("catch-all"))
     bus.pass_time(1)
     bus.ingest()
@@ -33,6 +33,12 @@ def test_up_to_ten_share_a_message(bus, receiver):
     assert bus.doorbells(bus.queue_of("alpha")) == [10, 10, 5]
     bus.run()
     assert sorted(call.json["id"] for call in receiver.calls("/alpha")) == sorted(e["id"] for e in events)
+
+
+def test_those_of_one_batch_share_though_it_takes_several_transactions(bus):
+    backlog(bus, 100, name="test.ping")  # with two consumers, 33 fit a transaction
+    assert bus.dynamodb.calls["transact_write_items"] == 4
+    assert bus.doorbells(bus.queue_of("alpha")) == [10] * 10
 
 
 def test_events_that_grow_when_escaped_still_fit_their_messages(bus, receiver):

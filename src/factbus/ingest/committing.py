@@ -28,9 +28,10 @@ def commit(stack: Stack, live: Live, fact: Fact, besides: Sequence[Write] = ()) 
     return stack.facts.record(fact, [*besides, *writes]) or Recording(fact, rings)
 
 
-def commit_together(stack: Stack, judged: Sequence[tuple[Live, Fact]]) -> list[Recording | Taken | None]:
+def commit_together(
+    stack: Stack, judged: Sequence[tuple[Live, Fact]], now: float
+) -> list[Recording | Taken | None]:
     """All are recorded or, if any identity is taken, none is. None is then for the others."""
-    now = stack.now()  # deliveries that are due at one time can share a doorbell
     staged = [(fact, *_deliveries(stack, live, fact, now)) for live, fact in judged]
     taken = stack.facts.record_together([(fact, writes) for fact, _, writes in staged])
     return [taken.get(at) if taken else Recording(fact, rings) for at, (fact, rings, _) in enumerate(staged)]

@@ -34,11 +34,14 @@ def record_together(stack: Stack, judged: Sequence[_Judged]) -> list[Recording |
     That is so for all of a transaction that fails, so one fact never holds up another.
     """
     results: list[Recording | Taken | None] = [None] * len(judged)
+    if len(judged) < 2:
+        return results
+    now = stack.now()  # deliveries that are due at one moment can share a message
 
     def share(group: list[int]) -> None:
         for _ in range(_SHARED_TRIES):  # the second is without those that another copy has just recorded
-            if len(group := [at for at in group if results[at] is None]) > 1:
-                committed = commit_together(stack, [judged[at] for at in group])
+            if group := [at for at in group if results[at] is None]:
+                committed = commit_together(stack, [judged[at] for at in group], now)
                 for at, result in zip(group, committed, strict=True):
                     results[at] = result
 
