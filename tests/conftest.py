@@ -1,5 +1,6 @@
 """No test reaches AWS by accident: the credentials are dummies, and the endpoint is a closed port."""
 
+import atexit
 import gc
 import os
 import socket
@@ -13,6 +14,7 @@ gc.set_threshold(20_000)  # at the default, the collector keeps walking the obje
 # Bound and never listening, so it refuses connections and nothing else can take the port.
 _closed = socket.socket()
 _closed.bind(("127.0.0.1", 0))
+atexit.register(_closed.close)
 
 SAFE_ENV = {
     "AWS_ACCESS_KEY_ID": "test",

@@ -205,3 +205,13 @@ def test_a_secret_that_no_header_can_hold_is_named_and_not_shown(bus, receiver):
     delivery = bus.delivery(sent, "guarded")
     assert (delivery.state, delivery.attempts, receiver.calls("/guarded")) == ("waiting", 0, [])
     assert "guarded-token" in delivery.reason and "text-41" not in delivery.reason
+
+
+@pytest.mark.parametrize("current", [1, 2])
+def test_a_changed_row_names_the_format_of_the_release_that_changed_it(bus, monkeypatch, current):
+    bus.put(event("test.single"))
+    bus.ingest()
+    monkeypatch.setattr("factbus.aws.partiql.FORMAT", current)
+    bus.relay()
+    [row] = (each for each in bus.rows() if each["pk"]["S"].startswith("D#"))
+    assert ("completed" in row["doc"]["S"], row["v"]["N"]) == (True, str(current))

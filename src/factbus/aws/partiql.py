@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from factbus.aws.schema import FORMAT
+from factbus.aws.schema import FIRST_FORMAT, FORMAT
 from factbus.aws.table import Row, StoreBusyError, Table, chunks, decode_row, encode, tries
 from factbus.errors import FactbusError
 
@@ -46,7 +46,8 @@ def inserting(table: Table, row: Row) -> Statement:
 
 def updating(table: Table, key: Row, revision: str, changes: Row) -> Statement:
     """If the row is still at this revision. `changes` holds the next as `rev`, and None removes."""
-    changes = {**changes, "v": FORMAT}
+    if FORMAT > FIRST_FORMAT:  # only then can the row be of an older one
+        changes = {**changes, "v": FORMAT}
     clauses = " ".join(f'REMOVE "{n}"' if value is None else f'SET "{n}"=?' for n, value in changes.items())
     values = [*changes.values(), key["pk"], key["sk"], revision]
     request = {

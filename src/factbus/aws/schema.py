@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from factbus.domain.payload_ref import UPLOAD_PREFIX
 
+FIRST_FORMAT = 1
 FORMAT = 1
 """Stored as `v` in every row and message."""
 TTL_ATTRIBUTE = "ttl"
