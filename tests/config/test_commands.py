@@ -105,7 +105,7 @@ def test_init_never_overwrites(tmp_path):
     assert (tmp_path / "cdk.json").read_text() == "mine"
 
 
-@pytest.mark.parametrize("name", ["taxonomy", "routing-rules", "workflow-registry", "settings"])
+@pytest.mark.parametrize("name", ["taxonomy", "routing-rules", "workflow-registry", "settings", "machine"])
 def test_an_editor_accepts_the_starter_and_flags_an_unknown_key(project, name):
     schema = json.loads((project / f"config/schemas/{name}.json").read_text())
     assert schema == json.loads(factbus("schema", name).stdout)

@@ -3,11 +3,13 @@
 import ast
 import json
 
+import jsonschema_rs
 import pytest
 
 from factbus import Publisher
 from factbus.aws.clients import Clients
 from factbus.config import check_folder, load_config
+from factbus.config.editor_schemas import editor_schema
 from factbus.config.machine_file import check_machine
 from factbus.domain.names import DEFAULT_SIGNING_SECRET
 from factbus.operations.deployment import install
@@ -25,6 +27,12 @@ def test_the_yaml_passes_the_check(page, tmp_path):
     folder = write_page_config(page, tmp_path / "config")
     report = check_folder(folder, {})
     assert [each.message for each in (*report.errors, *check_machine(folder, report.config).errors)] == []
+
+
+@for_each(page for page in PAGES if page.blocks("yaml"))
+def test_an_editor_accepts_the_yaml(page, tmp_path):
+    for path in write_page_config(page, tmp_path / "config").glob("*.yaml"):
+        jsonschema_rs.validate(editor_schema(path.name), json.loads(path.read_text()))
 
 
 @pytest.fixture

@@ -26,7 +26,6 @@ def write_project(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def _files() -> dict[str, str]:
     files = {"cdk.json": _json({"app": "factbus synth"}), ".gitignore": "\n".join([*_IGNORED, ""])}
-    files["config/machine.yaml"] = (shipped("config") / "machine.yaml").read_text(encoding="utf-8")
     for name in FILE_SCHEMAS:
         schema = f"schemas/{name}.json"
         starter = (shipped("config") / f"{name}.yaml").read_text(encoding="utf-8")
