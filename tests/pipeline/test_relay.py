@@ -215,3 +215,13 @@ def test_a_changed_row_names_the_format_of_the_release_that_changed_it(bus, monk
     bus.relay()
     [row] = (each for each in bus.rows() if each["pk"]["S"].startswith("D#"))
     assert ("completed" in row["doc"]["S"], row["v"]["N"]) == (True, str(current))
+
+
+def test_a_message_of_a_newer_format_waits_for_a_newer_release_and_holds_up_no_other(bus, receiver):
+    queues = [bus.queue_of("alpha"), bus.names.chores]
+    for queue in queues:
+        bus.add_message(queue, {"v": 99})
+    bus.put(sent := event("test.single"))
+    bus.run()
+    assert [call.json["id"] for call in receiver.calls("/alpha")] == [sent["id"]]
+    assert [bus.messages(queue) for queue in queues] == [[{"v": 99}]] * 2

@@ -13,6 +13,7 @@ from factbus.aws.concurrently import concurrently
 from factbus.aws.lambda_runtime import Again, doorbell_retry_delay
 from factbus.aws.queues import Message
 from factbus.aws.stack import Stack
+from factbus.aws.table import NewerFormatError
 from factbus.delivery.attempt import Caller, attempt, mishap
 from factbus.delivery.callers import HttpCallers
 from factbus.delivery.circuit import admitted, note_answers
@@ -67,14 +68,17 @@ class Relay:
 
     def handle(self, messages: Sequence[Message], deadline: float) -> Again:
         by_consumer: dict[str, list[Heard]] = defaultdict(list)  # the spare queue is shared
+        again: Again = {}
         for message in messages:
             try:
                 for each in hear(message):
                     by_consumer[each.bell.delivery.consumer].append(each)
             except msgspec.DecodeError:
                 _log.error("dropped a message that is no doorbell", extra={"message_id": message.id})
+            except NewerFormatError as error:
+                _log.error(f"a doorbell is {error}", extra={"message_id": message.id})
+                again[message.id] = doorbell_retry_delay(message)
         groups = list(by_consumer.items())
-        again: Again = {}
         results = concurrently(lambda group: self._serve(*group, deadline), groups)
         for (name, heard), result in zip(groups, results, strict=True):
             again |= _after_failure(name, heard, result) if isinstance(result, Exception) else result

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from factbus.errors import FactbusError
 from factbus.producing.destination import Destination
-from factbus.producing.spool import DESTINATION_FILE, FORMAT, Spool, spool_root
+from factbus.producing.spool import DESTINATION_FILE, READABLE_FORMATS, Spool, spool_root
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _opened(path: Path) -> Spool:
         stored = json.loads(path.read_bytes())
     except ValueError:
         stored = None
-    if not isinstance(stored, dict) or stored.get("v") != FORMAT:
+    if not isinstance(stored, dict) or stored.get("v") not in READABLE_FORMATS:
         raise FactbusError(
             f"{path} is damaged, or from a newer factbus: delete it; the next event restores it"
         )

@@ -12,14 +12,14 @@ from factbus.errors import FactbusError
 from factbus.producing.dispatch import Dispatcher
 from factbus.producing.outcome import PublishError, Unsent
 from factbus.producing.payload import encode
-from factbus.producing.spool import FORMAT, Spool
+from factbus.producing.spool import FORMAT, READABLE_FORMATS, Spool
 
 LONGEST_WAIT_SECONDS = 300
 
 
 def read_entry(path: Path) -> Event:
     entry = jsontext.loads(path.read_bytes())
-    if not isinstance(entry, dict) or entry.get("v") != FORMAT:
+    if not isinstance(entry, dict) or entry.get("v") not in READABLE_FORMATS:
         raise InvalidEventError(f"not a spool entry of format {FORMAT}; a newer factbus may have written it")
     event = Event.parse(entry.get("event"))
     encode(event.payload)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
 FORMAT = 1
+READABLE_FORMATS = range(1, FORMAT + 1)
 DESTINATION_FILE = "destination.json"
 
 

@@ -10,6 +10,7 @@ import msgspec
 from factbus.aws.lambda_runtime import Again, retry_delay
 from factbus.aws.queues import Message, read_content
 from factbus.aws.stack import Stack
+from factbus.aws.table import NewerFormatError
 from factbus.dead_letters.of_arrivals import file_transport_letter
 from factbus.dead_letters.tidying import tidy
 from factbus.domain.delivery import DeliveryKey
@@ -28,11 +29,16 @@ def do_chores(stack: Stack, messages: Sequence[Message], deadline: float) -> Aga
     deadline -= _MARGIN_SECONDS
     jobs: list[tuple[Callable[[], None], list[Message]]] = []
     asked: dict[Chore, list[Message]] = {}
+    again: Again = {}
     for message in messages:
-        if message.queue == stack.names.transport_dlq:
-            jobs.append((partial(file_transport_letter, stack, message), [message]))
-        elif chore := _read(message):
-            asked.setdefault(chore, []).append(message)
+        try:
+            if message.queue == stack.names.transport_dlq:
+                jobs.append((partial(file_transport_letter, stack, message), [message]))
+            elif chore := _read(message):
+                asked.setdefault(chore, []).append(message)
+        except NewerFormatError as error:
+            _log.error(f"a chore is {error}", extra={"message_id": message.id})
+            again[message.id] = retry_delay(message)
     if ended := [chore for chore in asked if chore.task == "wrap_up"]:
         keys = [DeliveryKey.parse(chore.subject) for chore in ended]
         jobs.append((partial(wrap_up, stack, keys), [each for chore in ended for each in asked[chore]]))
@@ -43,7 +49,6 @@ def do_chores(stack: Stack, messages: Sequence[Message], deadline: float) -> Aga
             jobs.append((partial(tidy, stack, deadline), its_messages))
         elif chore.task == "request_investigation":  # first, as the others can take minutes
             jobs.insert(0, (partial(request_on_time, stack, chore.subject), its_messages))
-    again: Again = {}
     for job, its_messages in jobs:
         try:
             job()
@@ -62,6 +67,8 @@ def _read(message: Message) -> Chore | None:
             DeliveryKey.parse(chore.subject)
         elif chore.task == "request_investigation" and not re.fullmatch(KEY_PATTERN, chore.subject):
             raise FactbusError("not an incident's key")
+    except NewerFormatError:
+        raise
     except (msgspec.DecodeError, FactbusError):
         _log.error("dropped a message that is no chore", extra={"message_id": message.id})
         return None
