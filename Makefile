@@ -53,10 +53,11 @@ e2e-localstack:
 	FACTBUS_TEST_LISTEN=$(BRIDGE):8787 FACTBUS_TEST_RECEIVER_URL=http://host.docker.internal:8787 $(MAKE) e2e-endpoint
 
 # Against your own account. RECEIVER_URL is a public URL that leads to 127.0.0.1:8787, such as a tunnel's.
+ON_AWS = FACTBUS_TEST_ENDPOINT=aws FACTBUS_TEST_LISTEN=127.0.0.1:8787 FACTBUS_TEST_RECEIVER_URL=$(RECEIVER_URL)
 e2e-aws: install
 	@test -n "$(RECEIVER_URL)" || { echo "Set RECEIVER_URL: see docs/deploying.md" >&2; exit 1; }
-	FACTBUS_TEST_ENDPOINT=aws FACTBUS_TEST_LISTEN=127.0.0.1:8787 FACTBUS_TEST_RECEIVER_URL=$(RECEIVER_URL) \
-		$(BIN)/pytest tests/e2e -m "not slow"
+	$(ON_AWS) $(BIN)/pytest --timeout 3600 tests/e2e -m "not slow"
+	$(ON_AWS) $(BIN)/pytest --timeout 3600 tests/e2e/test_deploying.py -m slow
 
 # After a change to pyproject.toml's dependencies. `make pins UPGRADE=--upgrade` takes new versions.
 pins:

@@ -7,7 +7,10 @@ import pytest
 import yaml
 from botocore.exceptions import ClientError
 
+from factbus import Publisher
 from factbus.aws.manifest import StackNotFoundError, find_manifest
+from factbus.aws.stack import Stack
+from factbus.domain import limits
 from tests.support.deployed import event
 from tests.support.waiting import wait_until
 
@@ -119,12 +122,16 @@ def test_the_sweep_runs_every_minute_by_itself(own_stack):
 @pytest.mark.slow
 def test_destroy_keeps_the_data_and_a_deploy_after_it_works(own_stack, receiver):
     stack, old = own_stack, own_stack.manifest
+    kept = Publisher("tests", stack.names.stage, clients=stack.clients)
+    kept.emit("test.urgent", large := {"filler": "x" * limits.INLINE_PAYLOAD_BYTES}, id="kept")
+    receiver.wait_for("/alpha", id="kept")
+    facts = Stack(stack.clients, old).facts
     stack.deployment.destroy()
     with pytest.raises(StackNotFoundError):
         find_manifest(stack.clients, stack.names.stage)
     for table in (old.facts_table, old.state_table):
         assert stack.clients["dynamodb"].describe_table(TableName=table)["Table"]["TableStatus"] == "ACTIVE"
-    assert stack.clients["s3"].list_objects_v2(Bucket=old.bucket, Prefix="config/")["KeyCount"]
+    assert [facts.whole_event(each).payload for each in facts.with_id("kept")] == [large]
 
     stack.deploy()
     sent = event("test.urgent")

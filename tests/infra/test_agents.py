@@ -179,3 +179,7 @@ def test_the_most_consumers_fit_the_quotas(tmp_path, kind):
         assert (
             len(re.sub("<[^>]*>", "x" * 130, json.dumps(policy["PolicyDocument"], separators=",:"))) <= 6144
         )
+
+
+def test_the_logical_ids_of_a_pulled_queue_and_a_registrys_dlq_never_change(crew):
+    assert {"FactbusQueuestoscoutfifo6292DBF8", "FactbusQueuesdlqcrew2A30243D"} <= crew.resources.keys()

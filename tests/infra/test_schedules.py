@@ -77,3 +77,7 @@ def test_the_most_and_largest_schedules_fit_a_template(tmp_path):
     most = with_schedules(tmp_path, {f"s{n:02}".ljust(48, "x"): largest for n in range(MOST_SCHEDULES)})
     assert len(most.of("AWS::Scheduler::Schedule")) == 3 * MOST_SCHEDULES
     assert max(path.stat().st_size for path in most.paths) <= 1_000_000
+
+
+def test_the_logical_id_of_their_queue_never_changes(scheduled):
+    assert scheduled.queues["factbus-dev_schedule"]["id"] == "FactbusQueuesscheduleED6A35DF"

@@ -22,6 +22,7 @@ from tests.support.deployed import event
 from tests.support.in_process import in_process
 from tests.support.receiver import Receiver
 from tests.upgrade.stored_state import STATES, read, restore
+from tests.upgrade.write_state import write_state
 
 LARGE = {"filler": "x" * limits.INLINE_PAYLOAD_BYTES}
 
@@ -61,7 +62,9 @@ def test_this_release_has_a_stored_state():
     assert (STATES / f"{version('factbus')}.json").exists(), "run `python -m tests.upgrade.write_state`"
 
 
-def test_every_row_message_and_spool_file_carries_its_format(state):
+def test_every_row_message_and_spool_file_carries_its_format(moto_endpoints, tmp_path):
+    write_state(tmp_path / "today.json")
+    state = read(tmp_path / "today.json")
     rows = [int(row["v"]["N"]) for rows in state["tables"].values() for row in rows]
     own = [held for name, held in state["queues"].items() if "intake" not in name or "private" in name]
     texts = [*(each["body"] for held in own for each in held), *state["spool"].values()]

@@ -74,10 +74,9 @@ def leave_spooled(spool_root):
         Spool(Destination({"FACTBUS_STAGE": "dev"})).append([jsontext.dumps(spooled.detail())])
 
 
-def main():
-    os.environ.update(SAFE_ENV, FACTBUS_MANIFEST=json.dumps(vars(MANIFEST)))
-    del os.environ["AWS_ENDPOINT_URL"]  # moto intercepts only AWS's own host names
+def write_state(path):
     with (
+        patch.dict(os.environ, FACTBUS_MANIFEST=json.dumps(vars(MANIFEST))),
         tempfile.TemporaryDirectory() as scratch,
         Receiver() as receiver,
         in_process(Path(scratch, "config"), receiver, consumers=CONSUMERS, routes=ROUTES) as bus,
@@ -85,7 +84,16 @@ def main():
         leave_settled(bus)
         leave_queued(bus)
         leave_spooled(Path(scratch, "spool"))
-        save(STATES / f"{version('factbus')}.json", bus, Path(scratch, "spool"))
+        save(path, bus, Path(scratch, "spool"))
+
+
+def main():
+    os.environ.update(SAFE_ENV)
+    del os.environ["AWS_ENDPOINT_URL"]  # moto intercepts only AWS's own host names
+    path = STATES / f"{version('factbus')}.json"
+    if path.exists():
+        raise SystemExit(f"{path.name} exists, and a release's state is written once")
+    write_state(path)
 
 
 if __name__ == "__main__":
