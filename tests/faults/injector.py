@@ -66,7 +66,8 @@ class Injector:
         return _failures(again)
 
     def strikes(self, fault, where):
-        struck = self.rolls(fault)
+        """A rate may name the place too, as in `drop of a doorbell`."""
+        struck = self.rolls(fault) or self.rolls(f"{fault} of {where}")
         if struck:
             _note(fault, where)
         return struck

@@ -33,12 +33,12 @@ def test_a_storm_of_faults_loses_nothing_doubles_nothing_and_repeats_no_call_wit
 
 
 def test_the_checker_finds_repeated_calls_when_the_lease_is_taken_out(rig):
-    findings = Storm(rig, events=50, seed=2, without="lease", rates={"repeat": 0.2}).run()
+    findings = Storm(rig, events=50, seed=2, without="lease", rates={"repeat of a doorbell": 1}).run()
     assert "repeated" in kinds(findings)
 
 
 def test_the_checker_finds_lost_events_when_the_sweep_is_taken_out(rig):
-    findings = Storm(rig, events=50, seed=3, without="sweep", rates={"drop": 0.2}).run()
+    findings = Storm(rig, events=50, seed=3, without="sweep", rates={"drop of a doorbell": 0.8}).run()
     assert "lost" in kinds(findings)
 
 
