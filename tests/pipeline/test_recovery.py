@@ -6,6 +6,8 @@ import pytest
 
 from factbus.aws.queues import DEAD_LETTER_SOURCE, Message
 from factbus.delivery.ledger import Ledger
+from factbus.delivery.webhook import WebhookCaller
+from factbus.domain.answer import Answer
 from factbus.operations.consumers import pause, resume
 from factbus.recovery.chores import do_chores
 from tests.support.deployed import event
@@ -119,6 +121,22 @@ def test_an_unreachable_consumer_is_probed_and_then_drained_with_no_sweep(bus, r
     bus.run(120, step=10)
     assert states(bus, events) == {("completed", 1)}
     assert not bus.stack.gates.get("alpha", fresh=True).holds
+
+
+def test_acknowledged_deliveries_do_not_use_up_the_probes(bus, receiver, monkeypatch):
+    monkeypatch.setattr(WebhookCaller, "confirm", lambda *_: Answer(kind="acknowledged"))
+    with monkeypatch.context() as patch:
+        patch.setattr(WebhookCaller, "call", lambda *_: Answer(kind="acknowledged"))
+        acknowledged = send(bus, 30)
+        bus.run(3)
+    receiver.answer("/alpha", 503)
+    held = send(bus, 5)
+    bus.run(180, step=30, sweeping=True)
+    assert states(bus, acknowledged) == {("acknowledged", 1)}
+    assert bus.stack.gates.get("alpha", fresh=True).circuit.is_open
+    receiver.answer("/alpha", 200)
+    bus.run(120, step=30, sweeping=True)
+    assert states(bus, held) == {("completed", 1)}
 
 
 def test_one_poison_event_never_opens_the_circuit(bus, receiver):

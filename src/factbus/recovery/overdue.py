@@ -111,8 +111,14 @@ class ConsumerSweep:
     def _probe(self) -> None:
         """Ringing moves a row to the back, so probes take turns and a poison event cannot be every one."""
         now = self._stack.now()
-        due = islice(self._stack.deliveries.waiting(self._name, now, _PROBE_CANDIDATES), _PROBE_CANDIDATES)
-        ready = [each for each in self._read(list(due)) if each.not_before <= now]
+        due = islice(self._stack.deliveries.waiting(self._name, now, _PROBE_CANDIDATES), _MOST_PER_PASS)
+        ready: list[Delivery] = []
+        while self._stack.now() < self._deadline and (chunk := list(islice(due, _PROBE_CANDIDATES))):
+            ready += (each for each in self._read(chunk) if each.not_before <= now)
+            # A look at an acknowledged one cannot close the circuit, so it serves only if no other waits.
+            if calls := [each for each in ready if each.state != "acknowledged"]:
+                ready = calls
+                break
         self._ring_chunk(ready[:1], back_off=False)
 
     def _look_at_held(self, why: str) -> None:
