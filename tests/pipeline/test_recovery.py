@@ -9,6 +9,7 @@ from factbus.delivery.ledger import Ledger
 from factbus.delivery.webhook import WebhookCaller
 from factbus.domain.answer import Answer
 from factbus.operations.consumers import pause, resume
+from factbus.recovery import overdue
 from factbus.recovery.chores import do_chores
 from tests.support.deployed import event
 from tests.support.fake_aws import aws_error
@@ -124,6 +125,7 @@ def test_an_unreachable_consumer_is_probed_and_then_drained_with_no_sweep(bus, r
 
 
 def test_acknowledged_deliveries_do_not_use_up_the_probes(bus, receiver, monkeypatch):
+    monkeypatch.setattr(overdue, "_MOST_PER_PASS", 10)  # more wait ahead of the calls than one pass takes
     monkeypatch.setattr(WebhookCaller, "confirm", lambda *_: Answer(kind="acknowledged"))
     with monkeypatch.context() as patch:
         patch.setattr(WebhookCaller, "call", lambda *_: Answer(kind="acknowledged"))

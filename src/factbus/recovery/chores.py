@@ -34,11 +34,13 @@ def do_chores(stack: Stack, messages: Sequence[Message], deadline: float) -> Aga
         try:
             if message.queue == stack.names.transport_dlq:
                 jobs.append((partial(file_transport_letter, stack, message), [message]))
-            elif chore := _read(message):
-                asked.setdefault(chore, []).append(message)
+            else:
+                asked.setdefault(_read(message), []).append(message)
         except NewerFormatError as error:
             _log.error(f"a chore is {error}", extra={"message_id": message.id})
             again[message.id] = retry_delay(message)
+        except (msgspec.DecodeError, FactbusError):
+            _log.error("dropped a message that is no chore", extra={"message_id": message.id})
     if ended := [chore for chore in asked if chore.task == "wrap_up"]:
         keys = [DeliveryKey.parse(chore.subject) for chore in ended]
         jobs.append((partial(wrap_up, stack, keys), [each for chore in ended for each in asked[chore]]))
@@ -59,17 +61,11 @@ def do_chores(stack: Stack, messages: Sequence[Message], deadline: float) -> Aga
     return again
 
 
-def _read(message: Message) -> Chore | None:
+def _read(message: Message) -> Chore:
     """Workers can send here too, so a chore only ever names something for the stack to look up."""
-    try:
-        chore = read_content(message, Chore)
-        if chore.task == "wrap_up":
-            DeliveryKey.parse(chore.subject)
-        elif chore.task == "request_investigation" and not re.fullmatch(KEY_PATTERN, chore.subject):
-            raise FactbusError("not an incident's key")
-    except NewerFormatError:
-        raise
-    except (msgspec.DecodeError, FactbusError):
-        _log.error("dropped a message that is no chore", extra={"message_id": message.id})
-        return None
+    chore = read_content(message, Chore)
+    if chore.task == "wrap_up":
+        DeliveryKey.parse(chore.subject)
+    elif chore.task == "request_investigation" and not re.fullmatch(KEY_PATTERN, chore.subject):
+        raise FactbusError("not an incident's key")
     return chore

@@ -1,7 +1,7 @@
 """Looks after one consumer's open deliveries, whatever has happened to their doorbells."""
 
-from collections.abc import Sequence
-from itertools import groupby, islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby, islice
 
 from msgspec.structs import replace
 
@@ -24,7 +24,6 @@ GRACE_SECONDS = 20
 _MOST_PER_PASS = 5000
 _LARGEST_COUNTED_BACKLOG = 20_000
 _CHUNK = 25
-_PROBE_CANDIDATES = 10
 _KEEP_AHEAD = 3 * DAY
 
 
@@ -110,16 +109,18 @@ class ConsumerSweep:
 
     def _probe(self) -> None:
         """Ringing moves a row to the back, so probes take turns and a poison event cannot be every one."""
-        now = self._stack.now()
-        due = islice(self._stack.deliveries.waiting(self._name, now, _PROBE_CANDIDATES), _MOST_PER_PASS)
-        ready: list[Delivery] = []
-        while self._stack.now() < self._deadline and (chunk := list(islice(due, _PROBE_CANDIDATES))):
-            ready += (each for each in self._read(chunk) if each.not_before <= now)
+        ready = self._ready()
+        if first := next(ready, None):
             # A look at an acknowledged one cannot close the circuit, so it serves only if no other waits.
-            if calls := [each for each in ready if each.state != "acknowledged"]:
-                ready = calls
-                break
-        self._ring_chunk(ready[:1], back_off=False)
+            calls = (each for each in chain([first], ready) if each.state != "acknowledged")
+            self._ring_chunk([next(calls, first)], back_off=False)
+
+    def _ready(self) -> Iterator[Delivery]:
+        """Those that may be tried now, the longest overdue first. Rows are read as they are asked for."""
+        now = self._stack.now()
+        due = self._stack.deliveries.waiting(self._name, now, _CHUNK)
+        while self._stack.now() < self._deadline and (chunk := list(islice(due, _CHUNK))):
+            yield from (each for each in self._read(chunk) if each.not_before <= now)
 
     def _look_at_held(self, why: str) -> None:
         """Ends those that have waited out max_wait, and keeps the others' facts alive."""
