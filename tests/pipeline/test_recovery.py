@@ -215,3 +215,18 @@ def test_what_reaches_the_transport_dlq_becomes_a_dead_letter(bus):
     [letter] = bus.letters(kind="transport")
     assert letter.event_id == sent["id"] and "single could not hand it off: NO_PERMISSIONS" in letter.reason
     assert len(bus.messages(bus.names.dlq())) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "comes_again"),
+    [
+        ("junk", False),
+        ('{"v": 1, "task": "wrap_up", "subject": "no key"}', False),
+        ('{"v": 1, "task": "request_investigation", "subject": "no key"}', False),
+        ('{"v": 2}', True),
+    ],
+)
+def test_what_is_no_chore_is_dropped_unless_a_newer_release_may_read_it(bus, caplog, body, comes_again):
+    message = Message(bus.names.chores, "m", "r", body, bus.clock(), 1, {})
+    assert bool(do_chores(bus.stack, [message], bus.clock() + 120)) == comes_again
+    assert ("no chore" in caplog.text) != comes_again
