@@ -24,6 +24,7 @@ from botocore.client import BaseClient
 from botocore.exceptions import ClientError, ReadTimeoutError
 from botocore.httpsession import URLLib3Session
 
+from factbus.aws import lambda_runtime
 from factbus.domain import transitions
 
 HOME, FUNCTION = Path(os.environ["FAULTS_HOME"]), os.environ["FAULTS_FUNCTION"]
@@ -31,6 +32,7 @@ WEIGHT = {"chores": 2, "sweep": 0.25}.get(FUNCTION, 1)  # chores are few, and on
 REAL_CALL, REAL_SEND, REAL_LEASE = BaseClient._make_api_call, URLLib3Session.send, transitions.leased
 REAL_URLOPEN = urllib3.PoolManager.urlopen
 _CRASHED = "crashed"
+_LONGEST_RETRY_SECONDS = 8  # or the storm's end waits up to 15 minutes for a chore that kept meeting faults
 
 
 class Injector:
@@ -221,6 +223,7 @@ def _serve(pipe):
     URLLib3Session.send = lambda *call: injector.send(*call)
     urllib3.PoolManager.urlopen = lambda *call, **options: injector.call_consumer(*call, **options)
     transitions.leased = injector.lease
+    lambda_runtime.LONGEST_DELAY = _LONGEST_RETRY_SECONDS
     while True:
         event, deadline = pipe.recv()
         # The emulator's own timeout would end the parent alone.
