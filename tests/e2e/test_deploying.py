@@ -91,6 +91,13 @@ def test_a_deploy_of_a_changed_config_under_traffic_loses_nothing(own_stack, rec
         routes=[{"name": "renamed", "match": {"events": ["test.urgent"]}, "to": ["alpha", "late"]}],
     )
 
+    # Its reader is stopped, so that the queue goes with messages in it.
+    going = stack.names.resource("hi_alpha")
+    _stop_reading(stack, going)
+    sent.append(event("test.urgent"))
+    stack.put(sent[-1])
+    wait_until(lambda: stack.depth(going), "a message in the queue that goes")
+
     def send():
         while len(sent) < 3000 and not deployed.wait(0.1):
             sent.append(event("test.urgent"))
@@ -103,6 +110,11 @@ def test_a_deploy_of_a_changed_config_under_traffic_loses_nothing(own_stack, rec
         finally:
             deployed.set()
         sending.result()
+    wait_until(
+        lambda: Stack(stack.clients, stack.manifest).queues.depth(going) is None,
+        "the queue to go",
+        timeout=120,
+    )
     sent.append(event("test.urgent"))
     stack.put(sent[-1])
 
@@ -111,6 +123,16 @@ def test_a_deploy_of_a_changed_config_under_traffic_loses_nothing(own_stack, rec
 
     wait_until(lambda: not missing(), "every event to reach alpha", timeout=400)
     receiver.wait_for("/late", id=sent[-1]["id"])
+
+
+def _stop_reading(stack, queue):
+    functions = stack.clients["lambda"]
+    pages = functions.get_paginator("list_event_source_mappings").paginate()
+    (uuid,) = pages.search(f"EventSourceMappings[?ends_with(EventSourceArn, ':{queue}')].UUID")
+    functions.update_event_source_mapping(UUID=uuid, Enabled=False)
+    wait_until(
+        lambda: functions.get_event_source_mapping(UUID=uuid)["State"] == "Disabled", "its reader to stop"
+    )
 
 
 @pytest.mark.slow
@@ -125,13 +147,14 @@ def test_destroy_keeps_the_data_and_a_deploy_after_it_works(own_stack, receiver)
     kept = Publisher("tests", stack.names.stage, clients=stack.clients)
     kept.emit("test.urgent", large := {"filler": "x" * limits.INLINE_PAYLOAD_BYTES}, id="kept")
     receiver.wait_for("/alpha", id="kept")
-    facts = Stack(stack.clients, old).facts
+    stored = Stack(stack.clients, old)
     stack.deployment.destroy()
     with pytest.raises(StackNotFoundError):
         find_manifest(stack.clients, stack.names.stage)
     for table in (old.facts_table, old.state_table):
         assert stack.clients["dynamodb"].describe_table(TableName=table)["Table"]["TableStatus"] == "ACTIVE"
-    assert [facts.whole_event(each).payload for each in facts.with_id("kept")] == [large]
+    assert [stored.facts.whole_event(each).payload for each in stored.facts.with_id("kept")] == [large]
+    assert "alpha" in stored.live_config.get(fresh=True).config.consumers
 
     stack.deploy()
     sent = event("test.urgent")
