@@ -5,15 +5,13 @@ import re
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 
-import psutil
 import pytest
 from filelock import FileLock
 
-from factbus.local import Deployment
 from factbus.local.emulator import Emulator, claim_port
-from tests.support.deployed import Deployed, event, write_config
+from tests.support.deployed import event, write_config
+from tests.support.dev_runs import developing
 from tests.support.receiver import Receiver
 from tests.support.waiting import wait_until
 
@@ -56,23 +54,8 @@ def test_a_state_folder_in_use_is_left_alone(tmp_path, receiver):
     assert (tmp_path / "env").read_text() == "theirs"
 
 
-@contextmanager
 def dev(folder, receiver, *options):
-    env_file, output = folder / ".factbus" / "env", folder / "output"
-    with output.open("w") as log:
-        process = subprocess.Popen([*DEV, *options], cwd=folder, stdout=log, stderr=log)
-    try:
-        wait_until(lambda: env_file.exists() or process.poll() is not None, "the env file", timeout=300)
-        assert process.poll() is None, output.read_text()
-        env = dict(line.split("=", 1) for line in env_file.read_text().splitlines())
-        yield Deployed(Deployment(folder / "config", env_file.parent, "dev", env), receiver)
-        family = psutil.Process(process.pid).children(recursive=True)
-    finally:
-        process.terminate()
-        status = process.wait(90)
-    assert status == 0, output.read_text()
-    wait_until(lambda: not any(map(psutil.Process.is_running, family)), "its processes to end", timeout=20)
-    assert not env_file.exists()
+    return developing([*DEV, *options], folder, receiver)
 
 
 def delivers(stack, name, path):
