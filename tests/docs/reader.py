@@ -43,7 +43,7 @@ class Reader:
             input=input,
             capture_output=True,
             text=True,
-            timeout=400,
+            timeout=280,
         )
         assert done.returncode == 0, f"{script}\n{done.stdout}{done.stderr}"
         return done.stdout

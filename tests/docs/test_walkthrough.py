@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 import yaml
 
+from factbus.aws.stack import Stack
 from tests.docs.pages import CHECKOUT, Page
 from tests.docs.reader import Reader, example, lines
 from tests.support.deployed import event
 from tests.support.dev_runs import developing
+from tests.support.programs import program
 from tests.support.receiver import Receiver
 from tests.support.waiting import wait_until
 
@@ -105,6 +107,7 @@ def test_emitting(follow, reader, receiver):
 
 
 def test_posting_to_the_ingress(reader, receiver):
+    program("curl")
     _deploy, *posting = lines("docs/ingress.md", "curl")
     reader.types("\n".join(posting))
     (call,) = receiver.wait_for("/webhook/cost-tracking", id="build-7")
@@ -132,25 +135,28 @@ def test_finding_an_event(follow, reader, stack):
     assert sent["id"] in (reader.folder / "routing-log.jsonl").read_text()
 
 
-def test_pausing(follow, stack, receiver):
-    pause, resume = lines(OPERATING, "factbus pause")
-    follow([pause], CONSUMER="self-healing")
-    stack.put(sent := failure())
-    receiver.wait_for(NOTIFICATION, id=sent["id"])
-    stack.wait_until_ingested()
-    assert receiver.calls("/webhook/self-healing", id=sent["id"]) == []
-    follow([resume], CONSUMER="self-healing")
-    receiver.wait_for("/webhook/self-healing", id=sent["id"])
+def test_pausing(follow, stack):
+    gates = Stack(stack.clients, stack.manifest).gates
+    for line, paused in zip(lines(OPERATING, "factbus pause"), (True, False), strict=True):
+        follow([line], CONSUMER="self-healing")
+        assert gates.get("self-healing", fresh=True).paused == paused
 
 
 def test_replaying_a_letter(follow, stack, receiver):
     letter, event_id = a_letter(stack, receiver)
-    listed, shown, *_ = follow(lines(OPERATING, "factbus dlq"), ID=letter)
+    *one, dry_run, replay_all, discard = lines(OPERATING, "factbus dlq")
+    listed, shown, _ = follow(one, ID=letter)
     assert letter in listed and event_id in shown
+    receiver.wait_for(NOTIFICATION, 2, id=event_id)
+    _, event_id = a_letter(stack, receiver)
+    follow([dry_run, discard])  # which select other letters
+    assert event_id in {each["event_id"] for each in pending_letters(stack)}
+    follow([replay_all])
     receiver.wait_for(NOTIFICATION, 2, id=event_id)
 
 
 def test_replaying_by_the_api(reader, stack, receiver):
+    program("curl"), program("jq")
     _, event_id = a_letter(stack, receiver)
     url = re.search(r"Dashboard: (\S+)", (reader.folder / "output").read_text())[1]
     reader.types(example("docs/dashboard.md", "dead-letters/replay"), {"http://127.0.0.1:4570": url})

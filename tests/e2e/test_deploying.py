@@ -110,11 +110,7 @@ def test_a_deploy_of_a_changed_config_under_traffic_loses_nothing(own_stack, rec
         finally:
             deployed.set()
         sending.result()
-    wait_until(
-        lambda: Stack(stack.clients, stack.manifest).queues.depth(going) is None,
-        "the queue to go",
-        timeout=120,
-    )
+    wait_until(lambda: Stack(stack.clients, stack.manifest).queues.depth(going) is None, "the queue to go")
     sent.append(event("test.urgent"))
     stack.put(sent[-1])
 

@@ -2,8 +2,6 @@
 
 import hmac
 import json
-import os
-import shutil
 import subprocess
 from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
@@ -18,6 +16,7 @@ from factbus.operations.doctor import Exam
 from factbus.operations.doctor.checks import ingress as doctor
 from factbus.shipped import shipped
 from tests.support.deployed import event
+from tests.support.programs import program
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.slow
@@ -102,17 +101,14 @@ def test_doctor_knocks_at_each_source_and_names_a_missing_secret(stack):
 @contextmanager
 def alertmanager(folder, url, token):
     """Yields its address. It sends every firing alert again each second."""
-    program = shutil.which("prometheus-alertmanager")
-    if not program:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("needs Debian's package prometheus-alertmanager")
+    path = program("prometheus-alertmanager")
     hook = {"url": url, "http_config": {"authorization": {"credentials": token}}}
     route = {"receiver": "factbus", "group_wait": "0s", "group_interval": "1s", "repeat_interval": "1s"}
     config = {"route": route, "receivers": [{"name": "factbus", "webhook_configs": [hook]}]}
     (folder / "alertmanager.yml").write_text(yaml.safe_dump(config))
     address = f"127.0.0.1:{claim_port(0)}"
     options = ["--config.file=alertmanager.yml", "--storage.path=data", f"--web.listen-address={address}"]
-    with subprocess.Popen([program, *options, "--cluster.listen-address="], cwd=folder) as process:
+    with subprocess.Popen([path, *options, "--cluster.listen-address="], cwd=folder) as process:
         try:
             wait_until(lambda: page(f"http://{address}/-/ready"), "Alertmanager to start")
             yield f"http://{address}"

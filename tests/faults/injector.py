@@ -16,6 +16,7 @@ import uuid
 from multiprocessing import Pipe
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import urllib3
 from botocore import xform_name
@@ -223,7 +224,7 @@ def _serve(pipe):
     URLLib3Session.send = lambda *call: injector.send(*call)
     urllib3.PoolManager.urlopen = lambda *call, **options: injector.call_consumer(*call, **options)
     transitions.leased = injector.lease
-    lambda_runtime.LONGEST_DELAY = _LONGEST_RETRY_SECONDS
+    patch.object(lambda_runtime, "LONGEST_DELAY", _LONGEST_RETRY_SECONDS).start()
     while True:
         event, deadline = pipe.recv()
         # The emulator's own timeout would end the parent alone.

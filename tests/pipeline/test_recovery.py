@@ -125,7 +125,7 @@ def test_an_unreachable_consumer_is_probed_and_then_drained_with_no_sweep(bus, r
 
 
 def test_acknowledged_deliveries_do_not_use_up_the_probes(bus, receiver, monkeypatch):
-    monkeypatch.setattr(overdue, "_MOST_PER_PASS", 10)  # more wait ahead of the calls than one pass takes
+    monkeypatch.setattr(overdue, "_MOST_PER_PASS", 10)  # which must not limit the search for a probe
     monkeypatch.setattr(WebhookCaller, "confirm", lambda *_: Answer(kind="acknowledged"))
     with monkeypatch.context() as patch:
         patch.setattr(WebhookCaller, "call", lambda *_: Answer(kind="acknowledged"))

@@ -1,23 +1,19 @@
 """The machine's own Chromium, driven by Playwright, and the dashboard for it to open."""
 
-import os
-import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 
-import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import program
 
 _PATIENCE_MS = 45_000
 
 
 @contextmanager
 def chromium():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        absent = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        absent("needs Chromium on PATH: apt-get install chromium")
+    path = program("chromium", "chromium-browser")
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from signal import SIGKILL
 
-import pytest
 import urllib3
 
+from tests.support.programs import lacking
 from tests.support.waiting import wait_until
 
 _OFF = (
@@ -135,8 +135,7 @@ class N8nServer:
 def n8n_server(home):
     tools = os.environ.get("FACTBUS_TEST_N8N")
     if not tools:
-        reason = "needs a real n8n: set FACTBUS_TEST_N8N to the folder that .ci/run installs it in"
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+        lacking("needs a real n8n: set FACTBUS_TEST_N8N to the folder that .ci/run installs it in")
     server = N8nServer(Path(tools).expanduser(), home)
     server.start(wait=False)
     try:
