@@ -52,6 +52,10 @@ def test_another_n8n_never_gets_the_api_key(check, base):
         (BLOCK, {"path": "https://example.com/webhook/flow"}, "more than a path"),
         (BLOCK, {"path": "a", "url": "https://example.com/n8n/webhook/b"}, "keep one"),
         ({"base_url": "https://example.com/api/v1"}, {"path": "flow"}, "end it before"),
+        ({"base_url": "localhost:5678"}, {"path": "flow"}, "base_url: is not an HTTP URL"),
+        ({"base_url": "http://me:pw@localhost"}, {"path": "flow"}, "base_url: holds credentials"),
+        ({}, {"base_url": "localhost:5678", "path": "flow"}, "base_url: is not an HTTP URL"),
+        (BLOCK, {"url": "https://example.com/n8n/webhook/a b"}, "url: is not an HTTP URL"),
         (BLOCK, {"trigger": "schedule", "workflow_id": "w1"}, "takes no deliveries"),
     ],
 )

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from factbus.config.problems import Problem
 from factbus.domain import limits
 from factbus.domain.config import Config
+from factbus.domain.config.n8n import N8nConsumer
 from factbus.domain.config.webhook import HttpConsumer
 from factbus.domain.spelling import did_you_mean
 
@@ -43,10 +44,18 @@ def check(config: Config) -> Iterator[Problem]:
                 message, advice = f"{category} is not a category", did_you_mean(category, config.categories)
                 yield Problem((*path, "clearance", at), message, advice, rests_on="categories")
         if isinstance(consumer, HttpConsumer):
-            if (consumer.url or consumer.type != "n8n") and (fault := url_fault(consumer.url)):
+            if not _left_to_the_n8n_check(consumer) and (fault := url_fault(consumer.url)):
                 yield Problem((*path, "url"), *fault)
             if consumer.auth and consumer.auth.header.lower() in _OWN_HEADERS:
                 yield Problem((*path, "auth", "header"), "factbus sets this header itself", "use another")
+
+
+def _left_to_the_n8n_check(consumer: HttpConsumer) -> bool:
+    """Its URL is missing, or is made of a `base_url` that is at fault."""
+    if not isinstance(consumer, N8nConsumer):
+        return False
+    base = consumer.base_url
+    return not consumer.url or bool(base and consumer.url.startswith(base) and url_fault(base))
 
 
 def url_fault(url: str) -> tuple[str, str] | None:
