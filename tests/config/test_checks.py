@@ -15,6 +15,7 @@ SECOND = "\n  - {name: second, match: {events: agent.fail}, to: pager}"
         ("agent.fail", "security.*", f"{ROUTES}:5", "clearance: [security]"),
         ("[agent.fail]", "[*.fail]", f"{ROUTES}:4", "put quotes around"),
         (TO, "to: [pagr]", f"{ROUTES}:5", "did you mean pager?"),
+        (TO, "to: pager, mailer", f"{ROUTES}:5", "as a list, in brackets"),
         (TO, f"{TO}\n    {TO}", f"{ROUTES}:6", "repeated; merge it with that on line 5"),
         (TO, f"{TO}\n    retry:\n      atempts: 2", f"{ROUTES}:7", "did you mean attempts?"),
         (TO, f"{TO}\n    priority: urgent", f"{ROUTES}:6", "'high' or 'normal'"),

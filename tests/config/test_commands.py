@@ -59,6 +59,12 @@ def test_one_invalid_event_hides_no_other(project):
     assert [each["valid"] for each in explained(project, "-", json.dumps(events))] == [False] * 3 + [True]
 
 
+def test_explain_says_when_emit_would_fill_in_what_is_missing(project):
+    events = [{"category": "agent", "type": "fail", "payload": {}}, ENVELOPE | {"type": "fial"}]
+    told = explained(project, "-", json.dumps(events))
+    assert ["`factbus emit` fills in" in each["reason"] for each in told] == [True, False]
+
+
 def test_event_text_cannot_steer_the_terminal(project):
     event = json.dumps(ENVELOPE | {"payload": {"error": "\x1b[2J\x9b\u202e"}})
     shown = factbus("explain", "-", "--config", project / "config", stdin=event).stdout

@@ -54,6 +54,7 @@ def test_an_upper_case_uuid_is_the_same_correlation():
         ("timestamp", "9999-12-31T24:00:00Z", "ISO 8601"),
         ("correlation_id", "3f2b8c1e-5a47-1d0b-9c6e-1f7a2d4e8b90", "another version"),
         ("id", "a\r\nX-Header: 1", "control characters"),
+        ("type", "agent.fail", "its type is fail"),
         ("version", True, "integer"),
         ("version", 1.5, "integer"),
         ("paylod", {}, "not a field"),

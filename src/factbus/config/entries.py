@@ -67,6 +67,8 @@ def _worded(error: ErrorDetails) -> tuple[str, str]:
     if error["type"] in _WORDING:
         return _WORDING[error["type"]]
     if found := _NAME_PATTERN.fullmatch(error.get("ctx", {}).get("pattern", "")):
+        if isinstance(error["loc"][-1], int) and "," in str(error["input"]):
+            return "is not a valid name", "write several as a list, in brackets: [one, two]"
         signs = " ".join(found[1])
         advice = f"use up to {int(found[2]) + 1} of A-Z a-z 0-9 {signs}, and start with a letter or a digit"
         return "is not a valid name", advice

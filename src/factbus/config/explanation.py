@@ -11,6 +11,8 @@ from factbus.domain.event import Event, InvalidEventError
 from factbus.domain.judgement import Judge, check_payload_size, read_event
 from factbus.domain.scrub import scrubbed
 
+_FILLED_IN = ("source", "timestamp", "correlation_id")
+
 
 def explain_event(judge: Judge, item: EventInFile) -> dict[str, Any]:
     """`valid` is None for an event whose payload is in S3, and so cannot be judged offline."""
@@ -24,7 +26,7 @@ def explain_event(judge: Judge, item: EventInFile) -> dict[str, Any]:
         check_payload_size(len(jsontext.dumps(event.payload)))
         decision = judge.decide(event)
     except InvalidEventError as error:
-        return told | {"reason": str(error)}
+        return told | {"reason": f"{error}{_if_emitted(item)}"}
     return told | {
         "valid": True,
         "routes": decision.routes,
@@ -34,6 +36,12 @@ def explain_event(judge: Judge, item: EventInFile) -> dict[str, Any]:
         "withheld": list(map(asdict, decision.withheld)),
         "audit": decision.audit,
     }
+
+
+def _if_emitted(item: EventInFile) -> str:
+    if isinstance(item.detail, dict) and any(item.detail.get(each) is None for each in _FILLED_IN):
+        return f" (as PutEvents would send it; `factbus emit` fills in {', '.join(_FILLED_IN)})"
+    return ""
 
 
 def _delivery(chosen: Chosen, event: Event) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def find_folder(folder: Path | None = None) -> Path:
         return found
     raise ConfigError(
         f"no {FILES['categories']} in ./config or ~/.claude/events; "
-        "pass --config, set FACTBUS_CONFIG, or run `factbus init .`"
+        "go to your project's folder, pass --config or set FACTBUS_CONFIG. `factbus init .` starts a project"
     )
 
 

@@ -27,6 +27,12 @@ WORD = r"^[A-Za-z][A-Za-z0-9_-]{0,62}$"
 _RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:[0-5]\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _SHOWN_ERRORS = 5
+_WORDING = {
+    "missing": "is required",
+    "extra_forbidden": "is not a field of the envelope",
+    "string_pattern_mismatch": "must be a letter and up to 62 letters, digits, _ or - "
+    "(the category of agent.fail is agent, and its type is fail)",
+}
 
 
 class InvalidEventError(FactbusError):
@@ -152,8 +158,7 @@ def timestamp_of(seconds: float) -> str:
 
 
 def _reason(error: ErrorDetails) -> str:
-    plain = {"missing": "is required", "extra_forbidden": "is not a field of the envelope"}
-    message = plain.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+    message = _WORDING.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     if not error["loc"]:
         return message
     field = str(error["loc"][0])[:64].encode("unicode_escape").decode()
