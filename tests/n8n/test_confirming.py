@@ -43,9 +43,19 @@ def test_the_receipts_follow_the_execution(n8n, flow, after):
 def test_a_failed_execution_is_retried_and_then_dead_lettered(bus, n8n, flow, after, status):
     flow()
     n8n.answer(HOOK, n8n.acknowledging(status))
-    assert (after(10).state, len(n8n.calls(HOOK))) == ("dead", 2)
+    ended = after(240, step=10) if status == "crashed" else after(10)
+    assert (ended.state, len(n8n.calls(HOOK))) == ("dead", 2)
     [letter] = bus.letters()
     assert "execution 2" in letter.reason and "node Last" in letter.reason and "boom" not in letter.reason
+
+
+@pytest.mark.parametrize(("timeout", "runs_for"), [(10, 50), (300, 250)])
+def test_a_live_execution_that_n8n_marked_as_crashed_is_not_run_again(n8n, flow, after, timeout, runs_for):
+    flow(timeout_seconds=timeout)
+    n8n.answer(HOOK, n8n.acknowledging("crashed"))
+    assert after(runs_for, step=10).state == "acknowledged"
+    n8n.executions["1"]["status"] = "success"
+    assert (after(70, step=10).state, len(n8n.calls(HOOK))) == ("completed", 1)
 
 
 @pytest.mark.parametrize("status", ["running", "waiting"])

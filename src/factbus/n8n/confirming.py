@@ -21,6 +21,7 @@ from factbus.n8n.api import N8nApi, TooLargeError
 _SEARCHING = "; looking for its execution"
 _CLOCK_SKEW = 5
 _LATE_START_SECONDS = 10  # a busy n8n may start a call that its caller has given up on
+_CRASH_DOUBT_SECONDS = 60
 _MOST_SEARCHED = 200
 _MOST_LATER, _MOST_RESUMED = 2000, 20
 _log = logging.getLogger(__name__)
@@ -97,7 +98,7 @@ class Confirming:
         if execution.failed and execution.retry_success_id:  # someone retried it in n8n
             execution = api.execution(execution.retry_success_id) or execution
         named = f"execution {execution.id}"
-        if not execution.ended:
+        if not execution.ended or self._may_outlive_its_crash(delivery, execution):
             return self._wait_on(delivery, f"{named} is {execution.status}", str(execution.id))
         if execution.failed or delivery.wants_outcome:
             execution = _with_data(api, execution)
@@ -112,6 +113,13 @@ class Confirming:
         where = f" at the node {execution.last_node[:100]}" if execution.last_node else ""
         how = {"error": "failed", "canceled": "was canceled"}.get(execution.status, execution.status)
         return replace(ended, kind="failed", detail=f"{named} {how}{where}", processed=True)
+
+    def _may_outlive_its_crash(self, delivery: Delivery, execution: Execution) -> bool:
+        """n8n takes calls while it still marks what a restart left running, and so marks live runs too."""
+        started = execution.started_at.timestamp() if execution.started_at else 0
+        doubted_for = max(_CRASH_DOUBT_SECONDS, self._consumer.timeout_seconds)
+        believed_at = min(max(started, delivery.started_at or 0) + doubted_for, delivery.give_up_at)
+        return execution.status == "crashed" and self._stack.now() < believed_at
 
     def _wait_on(self, delivery: Delivery, why: str, execution_id: str | None) -> Answer:
         if self._stack.now() < delivery.give_up_at:
